@@ -1,0 +1,1 @@
+"""One package per agent, beside the modules that several of them need."""

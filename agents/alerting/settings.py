@@ -1,0 +1,7 @@
+"""Settings of alerting."""
+
+from streams.settings import BaseGroup
+
+
+class AlertingSettings(BaseGroup):
+    pass

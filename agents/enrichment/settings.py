@@ -1,0 +1,7 @@
+"""Settings of enrichment."""
+
+from streams.settings import BaseGroup
+
+
+class EnrichmentSettings(BaseGroup):
+    pass

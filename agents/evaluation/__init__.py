@@ -1,0 +1,1 @@
+"""Joins model and editorial scores, measures their agreement and decides alerts."""

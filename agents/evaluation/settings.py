@@ -1,0 +1,7 @@
+"""Settings of evaluation."""
+
+from streams.settings import BaseGroup
+
+
+class EvaluationSettings(BaseGroup):
+    pass

@@ -1,0 +1,1 @@
+"""Answers the rubric for each text of a learning object."""

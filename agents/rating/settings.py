@@ -1,0 +1,7 @@
+"""Settings of rating."""
+
+from streams.settings import BaseGroup
+
+
+class RatingSettings(BaseGroup):
+    pass

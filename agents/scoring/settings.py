@@ -1,0 +1,7 @@
+"""Settings of scoring."""
+
+from streams.settings import BaseGroup
+
+
+class ScoringSettings(BaseGroup):
+    pass

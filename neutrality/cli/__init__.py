@@ -1,0 +1,58 @@
+"""The `neutrality` command.
+
+Each command is a function in a module of this package. It imports what it needs when it is
+called, so that `--help` stays quick.
+"""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from streams.errors import UserError
+
+_COMMANDS = (
+    "demo",
+    "run",
+    "publish",
+    "sync",
+    "enrich",
+    "rate",
+    "score",
+    "evaluate",
+    "sample",
+    "calibrate",
+    "train",
+    "group",
+    "rerate",
+    "dead_letters",
+)
+
+app = typer.Typer(
+    help="Rate learning objects for neutrality, and measure agreement with editors.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+for name in _COMMANDS:
+    if find_spec(f"{__name__}.{name}"):
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name.replace("_", "-"))
+        else:
+            app.command()(command)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="neutrality")
+    except UserError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,7 @@
+"""Settings of the edu-sharing poller."""
+
+from streams.settings import BaseGroup
+
+
+class SyncSettings(BaseGroup):
+    pass

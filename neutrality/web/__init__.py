@@ -1,0 +1,1 @@
+"""HTTP: the review page, the API, metrics and health."""

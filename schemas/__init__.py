@@ -1,0 +1,1 @@
+"""The events and the rubric, as Pydantic models. No I/O."""

@@ -1,0 +1,62 @@
+"""What all events share: the base model, ids, times and versions."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+
+Id = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$"
+    ),
+]
+Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+"""A time without a zone is read as UTC."""
+
+
+class Model(BaseModel):
+    """Frozen, and ignores fields that it does not know, so producers may add their own."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+
+class Event(Model):
+    """A Kafka message. Its id is the message's key."""
+
+    id: Id
+    event_format: Literal[1] = 1
+    """The version of the event's layout."""
+
+
+class Version(NamedTuple):
+    """Orders the events of one learning object: the higher version wins."""
+
+    time: int = 0
+    """Epoch milliseconds."""
+    offset: int = 0
+
+
+def epoch_ms(at: datetime) -> int:
+    return round(at.timestamp() * 1000)
+
+
+def from_epoch_ms(ms: int) -> datetime:
+    return datetime.fromtimestamp(ms / 1000, UTC)
+
+
+def explain(error: ValueError) -> str:
+    """Say in one line what is wrong with an input."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problems = [
+        (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "))
+        for each in error.errors()[:3]
+    ]
+    return "; ".join(f"{field}: {message}" if field else message for field, message in problems)

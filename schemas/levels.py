@@ -1,0 +1,58 @@
+"""The editors' scale, from WLO's neutrality vocabulary (CC0)."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+Language = Literal["de", "en"]
+Level = Annotated[int, Field(ge=0, le=5)]
+
+LEVELS = range(6)
+ALERT_LEVEL = 2
+"""This level or a lower one raises an alert."""
+
+CAPTIONS: dict[Language, tuple[str, ...]] = {
+    "de": (
+        "manipulativ",
+        "nicht neutral",
+        "ideologisch eingefärbt, aber korrekt",
+        "ideologisch eingefärbt, aber transparent",
+        "neutrale Formulierung",
+        "neutrale Formulierung, unabhängiger Ersteller",
+    ),
+    "en": (
+        "manipulative",
+        "not neutral",
+        "ideologically tinted but correct",
+        "ideologically tinted but transparent",
+        "neutral wording",
+        "neutral wording from an independent creator",
+    ),
+}
+
+_WRITTEN_LEVEL = re.compile(
+    r"""(?: https?://\S+/quality_neutrality/ | [✰★☆\s]* )  # a vocabulary URI, or a caption's stars
+        ([0-5])
+        (?: [.,]0+ | / | [\s:–-]+ [^\W\d] .* )?           # 4,0 or the words of a caption
+    """,
+    re.VERBOSE,
+)
+_BY_CAPTION = {
+    caption.casefold(): level
+    for captions in CAPTIONS.values()
+    for level, caption in enumerate(captions)
+}
+
+
+def read_level(value: object) -> int:
+    """Read a level that is written as a number, a vocabulary URI or a caption."""
+    text = str(value).strip()
+    if match := _WRITTEN_LEVEL.fullmatch(text):
+        return int(match[1])
+    if text.casefold() in _BY_CAPTION:
+        return _BY_CAPTION[text.casefold()]
+    raise ValueError(f"{text[:60]!r} is not a score from 0 to 5")
+
+
+WrittenLevel = Annotated[Level, BeforeValidator(read_level, json_schema_input_type=Level | str)]

@@ -1,0 +1,1 @@
+"""Kafka plumbing: topics, the runner, the Faust adapter and the local broker."""

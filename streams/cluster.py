@@ -1,0 +1,112 @@
+"""The Kafka cluster: how to connect, and the topics on it."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
+
+from streams.errors import UserError
+from streams.settings import KafkaSettings
+from streams.topics import Topic
+
+# These carry little, and their readers want one order.
+_ONE_PARTITION = {Topic.ALERTS, Topic.DELIVERIES, Topic.DEAD_LETTERS, Topic.SPENDING}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    settings: KafkaSettings
+
+    @property
+    def servers(self) -> list[str]:
+        brokers = self.settings.brokers or f"127.0.0.1:{self.settings.kafka_port}"
+        return [server.strip() for server in brokers.split(",")]
+
+    def topic_name(self, topic: Topic) -> str:
+        return self.settings.topic_prefix + topic
+
+    def topic_named(self, name: str) -> Topic:
+        return Topic(name.removeprefix(self.settings.topic_prefix))
+
+    def group_name(self, agent: str) -> str:
+        return f"{self.settings.topic_prefix}neutrality-{agent}"
+
+    @cached_property
+    def security(self) -> dict[str, Any]:
+        """aiokafka's options for TLS and SASL."""
+        settings = self.settings
+        options: dict[str, Any] = {"security_protocol": "PLAINTEXT"}
+        if settings.uses_tls:
+            context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+            if settings.kafka_cert_file:
+                context.load_cert_chain(settings.kafka_cert_file)
+            options = {"security_protocol": "SSL", "ssl_context": context}
+        if settings.kafka_user:
+            options |= {
+                "security_protocol": f"SASL_{options['security_protocol']}",
+                "sasl_mechanism": settings.kafka_sasl_mechanism,
+                "sasl_plain_username": settings.kafka_user,
+                "sasl_plain_password": settings.kafka_password.get_secret_value(),
+            }
+        return options
+
+    @asynccontextmanager
+    async def connect(self, client_type: Any, *topics: str, **options: Any) -> AsyncIterator[Any]:
+        """A started aiokafka client. Raises UserError if the cluster cannot be reached."""
+        client = client_type(*topics, bootstrap_servers=self.servers, **self.security, **options)
+        try:
+            try:
+                await client.start()
+            except KafkaError as error:
+                raise UserError(
+                    f"Cannot connect to Kafka at {','.join(self.servers)}: check the address, "
+                    f"TLS and SASL settings ({type(error).__name__})."
+                ) from error
+            yield client
+        finally:
+            await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+
+    async def identity(self) -> str:
+        """Differs wherever offsets mean something else: on another cluster or prefix."""
+        async with self.connect(AIOKafkaAdminClient) as admin:
+            return f"{(await admin.describe_cluster())['cluster_id']}/{self.settings.topic_prefix}"
+
+    async def create_topics(self) -> None:
+        """Create the missing topics, and return once every partition has a leader."""
+        async with self.connect(AIOKafkaAdminClient) as admin:
+            replicas = min(3, len((await admin.describe_cluster())["brokers"]))
+            existing = set(await admin.list_topics())
+            missing = [topic for topic in Topic if self.topic_name(topic) not in existing]
+            if not missing:
+                return
+            reply = await admin.create_topics([self._new(topic, replicas) for topic in missing])
+            for name, code, *_ in reply.topic_errors:
+                if for_code(code) not in (NoError, TopicAlreadyExistsError):
+                    raise UserError(f"Cannot create the topic {name}: {for_code(code).__name__}.")
+            names = [self.topic_name(topic) for topic in missing]
+            async with asyncio.timeout(60):
+                while not all(map(_is_led, await admin.describe_topics(names))):  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+
+    def _new(self, topic: Topic, replicas: int) -> NewTopic:
+        return NewTopic(
+            self.topic_name(topic),
+            num_partitions=1 if topic in _ONE_PARTITION else self.settings.partitions,
+            replication_factor=replicas,
+            topic_configs={
+                "retention.ms": "-1",
+                "cleanup.policy": "delete",
+                "max.message.bytes": str(topic.max_bytes + 100_000),  # room for the batch's header
+                "min.insync.replicas": str(max(1, replicas - 1)),
+            },
+        )
+
+
+def _is_led(topic: dict[str, Any]) -> bool:
+    return bool(topic["partitions"]) and all(each["leader"] >= 0 for each in topic["partitions"])

@@ -1,0 +1,97 @@
+"""Confirmed sends."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from functools import partial
+
+import structlog
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
+
+from schemas.base import Event
+from schemas.dead_letters import DeadLetter
+from streams import metrics
+from streams.cluster import Cluster
+from streams.errors import BadInput, Outage
+from streams.records import Output
+from streams.retry import Retrier
+from streams.topics import MAX_RECORD_BYTES, Topic
+
+log = structlog.get_logger()
+
+
+class Publisher:
+    """Sends events, keyed by their id.
+
+    A call returns once all in-sync replicas have the event, and waits out a Kafka outage: put
+    `asyncio.timeout` around it where someone is waiting. It raises BadInput for an event that is
+    too large for its topic.
+    """
+
+    def __init__(self, cluster: Cluster, producer: AIOKafkaProducer) -> None:
+        self._cluster = cluster
+        self._producer = producer
+        self._retrier = Retrier(longest_pause=5)
+
+    async def send(self, topic: Topic, event: Event) -> None:
+        if isinstance(event, DeadLetter):
+            await self._send_dead_letter(event)
+        else:
+            await self._send_event(topic, event)
+
+    async def send_all(self, outputs: Iterable[Output]) -> None:
+        """Send a batch at once. Events with one topic and id keep their order."""
+        by_key: dict[tuple[Topic, str], list[Output]] = {}
+        for output in outputs:
+            by_key.setdefault((output.topic, output.event.id), []).append(output)
+
+        async def in_order(same_key: list[Output]) -> None:
+            for output in same_key:
+                await self.send(*output)
+
+        await asyncio.gather(*map(in_order, by_key.values()))
+
+    async def send_bytes(
+        self, topic: Topic, key: bytes | None, value: bytes, timestamp: int | None = None
+    ) -> None:
+        if len(value) > topic.max_bytes:
+            raise BadInput(f"{len(value):,} bytes are over the limit of {topic.max_bytes:,}")
+        await self._retrier.call(partial(self._attempt, topic, key, value, timestamp))
+
+    async def _send_event(self, topic: Topic, event: Event) -> None:
+        await self.send_bytes(topic, event.id.encode(), event.model_dump_json().encode())
+
+    async def _send_dead_letter(self, letter: DeadLetter) -> None:
+        try:
+            await self._send_event(Topic.DEAD_LETTERS, letter)
+        except BadInput:
+            bare = letter.model_copy(update={"key": None, "original": None})
+            await self._send_event(Topic.DEAD_LETTERS, bare)
+        metrics.DEAD_LETTERS.labels(letter.stage).inc()
+        log.warning("dead letter", id=letter.object_id, letter=letter.id, reason=letter.reason)
+
+    async def _attempt(
+        self, topic: Topic, key: bytes | None, value: bytes, timestamp: int | None
+    ) -> None:
+        name = self._cluster.topic_name(topic)
+        try:
+            await self._producer.send_and_wait(name, value, key, timestamp_ms=timestamp)
+        except MessageSizeTooLargeError as error:
+            raise BadInput(f"{len(value):,} bytes are too many for the topic {name}") from error
+        except KafkaError as error:
+            if error.retriable or isinstance(error, KafkaTimeoutError):
+                raise Outage(f"Kafka: {error!r}") from error
+            raise
+
+
+@asynccontextmanager
+async def open_publisher(cluster: Cluster) -> AsyncIterator[Publisher]:
+    async with cluster.connect(
+        AIOKafkaProducer,
+        enable_idempotence=True,
+        compression_type="lz4",
+        max_batch_size=256_000,
+        max_request_size=MAX_RECORD_BYTES + 100_000,
+    ) as producer:
+        yield Publisher(cluster, producer)

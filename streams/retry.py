@@ -1,0 +1,53 @@
+"""The one retry policy, for the agents and the file commands."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import structlog
+
+from streams.errors import BadInput, Fault, Outage
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+@dataclass
+class Retrier:
+    """Retries calls to one service. Share it: others' success tells a bad record from an outage."""
+
+    tries: int = 6
+    first_pause: float = 0.25
+    longest_pause: float = 30.0
+    _successes: int = 0
+
+    async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Return the first result of `attempt`. This blocks for as long as an outage lasts.
+
+        Raises BadInput once `attempt` has raised Fault `tries` times, each time after another
+        call had succeeded. Any other error passes through.
+        """
+        strikes, pause, seen = 0, self.first_pause, self._successes
+        while True:
+            at_least = 0.0
+            try:
+                result = await attempt()
+            except Outage as outage:
+                reason, at_least = str(outage), outage.retry_after or 0.0
+            except Fault as fault:
+                reason = str(fault)
+                strikes += self._successes > seen
+                if strikes >= self.tries:
+                    raise BadInput(
+                        f"failed {strikes} times while others passed: {fault}"
+                    ) from fault
+            else:
+                self._successes += 1
+                return result
+            seen = self._successes
+            wait = max(at_least, random.uniform(pause / 2, pause))
+            log.warning("waiting to retry", reason=reason, seconds=round(wait, 1))
+            await asyncio.sleep(wait)
+            pause = min(pause * 2, self.longest_pause)
