@@ -8,6 +8,7 @@ from schemas.base import Model
 from schemas.enriched import Material, TextKind
 from schemas.levels import Level
 
+QUESTION_NUMBERS = range(1, 25)
 QuestionNumber = Annotated[int, Field(ge=1, le=24)]
 Points = Annotated[int, Field(ge=1, le=4)]
 
