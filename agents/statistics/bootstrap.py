@@ -1,0 +1,108 @@
+"""Percentile intervals. Resampling the cells' counts is the same as resampling the pairs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.statistics.confusion import Confusion, Floats, Label
+from agents.statistics.formulas import METRICS, measure_samples, obstacle
+
+RESAMPLES = 2000
+_CELLS_AT_ONCE = 80_000  # bounds the memory, and stays within the processor's cache
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval. What is undefined is None, and `reason` says why."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+def estimate(
+    confusion: Confusion, names: Iterable[str] = METRICS, resamples: int = RESAMPLES, seed: int = 0
+) -> dict[str, Estimate]:
+    """Each named metric with its interval. The same counts and seed give the same result."""
+    names = list(names)
+    return _bootstrap(
+        lambda counts: measure_samples(confusion, counts, names),
+        confusion,
+        {name: obstacle(confusion, name) for name in names},
+        resamples,
+        seed,
+    )
+
+
+def compare(
+    joint: Mapping[tuple[Label, Label, Label], int],
+    names: Iterable[str] = METRICS,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[str, Estimate]:
+    """The first method's metrics minus the second's, on the same items.
+
+    `joint` counts the items by (gold, first, second). Both methods are measured on the same
+    resamples, so what they share does not widen the interval.
+    """
+    names = list(names)
+    cells = sorted(cell for cell in joint.items() if cell[1])
+    first = Confusion.from_cells((gold, label, count) for (gold, label, _), count in cells)
+    second = Confusion.from_cells((gold, label, count) for (gold, _, label), count in cells)
+    return _bootstrap(
+        lambda counts: (
+            measure_samples(first, counts, names) - measure_samples(second, counts, names)
+        ),
+        first,
+        {name: obstacle(first, name) or obstacle(second, name) for name in names},
+        resamples,
+        seed,
+    )
+
+
+def _bootstrap(
+    statistic: Callable[[Floats], Floats],
+    confusion: Confusion,
+    obstacles: dict[str, str | None],
+    resamples: int,
+    seed: int,
+) -> dict[str, Estimate]:
+    if all(obstacles.values()):
+        return {name: Estimate(reason=reason) for name, reason in obstacles.items()}
+    values = statistic(confusion.counts[None]).ravel().tolist()
+    draws = np.hstack([statistic(counts) for counts in _resample(confusion, resamples, seed)])
+    return {
+        name: Estimate(reason=reason or METRICS[name].undefined_when)
+        if isnan(value)
+        else _with_interval(value, drawn, confusion.n)
+        for (name, reason), value, drawn in zip(obstacles.items(), values, draws, strict=True)
+    }
+
+
+def _resample(confusion: Confusion, resamples: int, seed: int) -> Iterator[Floats]:
+    """Batches of resampled counts, one resample to a row."""
+    random, n, cells = np.random.default_rng(seed), confusion.n, len(confusion.counts)
+    batch = max(1, _CELLS_AT_ONCE // cells)
+    sizes = [min(batch, resamples - done) for done in range(0, resamples, batch)]
+    if n > 8 * cells:
+        shares = confusion.counts / confusion.counts.sum()
+        yield from (random.multinomial(n, shares, size).astype(float) for size in sizes)
+        return
+    # With few pairs to a cell, drawing the pairs is several times as fast as drawing the counts.
+    cell_of_pair = np.repeat(np.arange(cells), confusion.counts.astype(int))
+    for size in sizes:
+        drawn = cell_of_pair[random.integers(n, size=(size, n))] + cells * np.arange(size)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=size * cells).reshape(size, cells).astype(float)
+
+
+def _with_interval(value: float, draws: Floats, pairs: int) -> Estimate:
+    defined = draws[~np.isnan(draws)]
+    if pairs < 2 or not len(defined):
+        return Estimate(value, reason="there are too few pairs for an interval")
+    low, high = np.quantile(defined, [0.025, 0.975]).tolist()
+    if len(defined) < 0.975 * len(draws):  # more is missing than one tail holds
+        reason = "the interval leaves out the resamples in which the labels do not vary"
+        return Estimate(value, low, high, reason)
+    return Estimate(value, low, high)
