@@ -3,35 +3,75 @@
 import re
 from typing import Any
 
-_PROPERTIES = {
-    "title": "cclom:title",
-    "description": "cclom:general_description",
-    "url": "ccm:wwwurl",
-    "publisher": "ccm:oeh_publisher_combined",
-    "modified_at": "cm:modified",
-}
+from schemas.levels import is_meant_as_level
+
+PROPERTIES = (
+    "cclom:title",
+    "cclom:general_description",
+    "ccm:wwwurl",
+    "ccm:oeh_publisher_combined",
+    "ccm:taxonid",
+    "ccm:taxonid_DISPLAYNAME",
+    "ccm:oeh_quality_neutralness",
+    "cm:modified",
+    "cm:name",
+    "sys:node-uuid",
+)
+"""All that are read."""
+
+_GROUPS = ("properties", "ref", "additional_data")
+_FLATTENED = re.compile(r"^(properties|additional_data)[._]")
+_PROPERTY_KEYS = frozenset(name.lower() for name in PROPERTIES)
 
 
 def node_fields(data: dict[str, Any]) -> dict[str, Any] | None:
-    """The fields of a learning object, or None if `data` is not a node."""
-    node = data["node"] if isinstance(data.get("node"), dict) else data
-    properties, ref = node.get("properties"), node.get("ref")
-    if not isinstance(properties, dict) or not isinstance(ref, dict):
+    """The fields of a learning object, or None if `data` is not a node.
+
+    The node may be as the API returns it, or flattened as in `properties.cclom:title`.
+    """
+    flat = _flatten(data["node"] if isinstance(data.get("node"), dict) else data)
+    if _PROPERTY_KEYS.isdisjoint(flat) and "ref.id" not in flat:
         return None
 
     def values(name: str) -> list[Any]:
-        found = properties.get(name)
-        return [each for each in (found if isinstance(found, list) else [found]) if each]
+        found = flat.get(name)
+        return found if isinstance(found, list) else [] if found is None else [found]
 
-    fields: dict[str, Any] = {
-        field: next(iter(values(name)), None) for field, name in _PROPERTIES.items()
-    }
-    # A collection's reference has an id of its own, and `originalId` names the material.
-    fields["id"] = node.get("originalId") or ref.get("id")
-    fields["title"] = fields["title"] or node.get("title")
-    fields["modified_at"] = fields["modified_at"] or node.get("modifiedAt")
-    fields["disciplines"] = values("ccm:taxonid_DISPLAYNAME") or values("ccm:taxonid")
+    def first(*names: str) -> Any:
+        return next((each for name in names for each in values(name) if _is_set(each)), None)
+
     # Words such as "unchecked" stray into this field from others, and are no score.
-    scores = [each for each in values("ccm:oeh_quality_neutralness") if re.search(r"\d", str(each))]
-    fields["editorial_score"] = next(iter(scores), None)
-    return fields
+    scores = filter(is_meant_as_level, values("ccm:oeh_quality_neutralness"))
+    return {
+        # A collection's reference has an id of its own, and `originalId` names the material.
+        "id": first("originalid", "ref.id", "ref_id", "id", "sys:node-uuid"),
+        "title": first("cclom:title", "title", "cm:name"),
+        "description": "\n".join(map(str, filter(_is_set, values("cclom:general_description"))))
+        or first("description"),
+        "full_text": first("full_text"),
+        "url": first("ccm:wwwurl", "url"),
+        "publisher": first("ccm:oeh_publisher_combined", "publisher"),
+        "disciplines": _disciplines(values("ccm:taxonid"), values("ccm:taxonid_displayname")),
+        "modified_at": first("cm:modified", "modifiedat", "modified_at"),
+        "editorial_score": next(scores, first("editorial_score")),
+    }
+
+
+def _flatten(node: dict[str, Any]) -> dict[str, Any]:
+    flat = {_FLATTENED.sub("", name.lower()): value for name, value in node.items()}
+    for group in _GROUPS:
+        if isinstance(members := flat.get(group), dict):
+            prefix = "ref." if group == "ref" else ""
+            flat |= {prefix + name.lower(): value for name, value in members.items()}
+    return flat
+
+
+def _disciplines(ids: list[Any], names: list[Any]) -> list[Any]:
+    """Names where the node has them. edu-sharing gives "" for an id that it does not know."""
+    if len(ids) == len(names):
+        names = [name or uri for uri, name in zip(ids, names, strict=True)]
+    return list(filter(_is_set, names)) or list(filter(_is_set, ids))
+
+
+def _is_set(value: object) -> bool:
+    return value is not None and value != ""

@@ -55,4 +55,10 @@ def read_level(value: object) -> int:
     raise ValueError(f"{text[:60]!r} is not a score from 0 to 5")
 
 
+def is_meant_as_level(value: object) -> bool:
+    """Whether the value is a level or a failed attempt at one, and not just some word."""
+    text = str(value).strip().casefold()
+    return text in _BY_CAPTION or any(char.isdigit() for char in text)
+
+
 WrittenLevel = Annotated[Level, BeforeValidator(read_level, json_schema_input_type=Level | str)]

@@ -1,0 +1,144 @@
+"""Turns rows into events. Files name their columns more freely than Kafka messages do."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from neutrality.files.problems import Problems
+from neutrality.files.row import Row, is_missing, list_columns
+from neutrality.files.rows import read_rows
+from schemas.edu_sharing import node_fields
+from schemas.incoming import Deletion, EditorialScore, LearningObject, read_object
+
+_OTHER_NAMES = {
+    "id": ("node_id", "nodeid", "object_id", "uuid", "kennung", "nr", "nr."),
+    "title": ("titel",),
+    "description": ("beschreibung", "text"),
+    "full_text": ("fulltext", "full-text", "volltext", "text"),
+    "url": ("link", "wwwurl"),
+    "publisher": ("herausgeber", "anbieter", "bezugsquelle"),
+    "disciplines": ("discipline", "fach", "fächer", "fachgebiet"),
+    "modified_at": ("modifiedat", "geändert", "geändert_am"),
+    "editorial_score": ("editorial-score", "score", "bewertung", "neutralität"),
+    "editor": ("redakteur", "redakteurin"),
+    "rated_at": ("bewertet_am",),
+    "deleted": ("gelöscht",),
+}
+HEADER_HINTS = frozenset({"id", "ref.id", "title", "titel", "description", "beschreibung", "url"})
+
+_CONTENT = ("title", "description", "full_text", "url")
+_YES = {"true", "1", "yes", "ja", "wahr", "x"}
+_NO = {"false", "0", "no", "nein", "falsch"}
+_GERMAN_DATE = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})(?:,? +(\d\d?):(\d\d)(?::(\d\d))?)?")
+
+
+def read_objects(path: Path | str, problems: Problems) -> Iterator[tuple[Row, LearningObject]]:
+    """The learning objects of a file, each with its row. Deletions are left out."""
+    for row in read_rows(path, problems, hints=HEADER_HINTS):
+        with problems.at(row):
+            if isinstance(found := learning_object(row), LearningObject):
+                yield row, found
+
+
+def learning_object(row: Row) -> LearningObject | Deletion:
+    """Raises ValueError. In a table with no id column, the id is `line-` and the line's number."""
+    fields = _event_fields(row)
+    if row.in_table:
+        fields.setdefault("id", f"line-{row.line}")
+    return _object(row, fields)
+
+
+def event_to_publish(row: Row) -> LearningObject | Deletion | EditorialScore:
+    """Raises ValueError. A row with a score and no content is an editorial score."""
+    fields = _event_fields(row)
+    if "editorial_score" not in fields or fields.get("deleted") or _is_object(fields):
+        return _object(row, fields)
+    _check_id(row, fields)
+    return EditorialScore.model_validate(fields | {"score": fields["editorial_score"]})
+
+
+def _is_object(fields: dict[str, Any]) -> bool:
+    # A title beside a score only tells the editor which object is meant. Sent as an object, the
+    # row would replace the real one with one that has no text.
+    return any(fields.get(name) for name in _CONTENT if name != "title")
+
+
+def _object(row: Row, fields: dict[str, Any]) -> LearningObject | Deletion:
+    _check_id(row, fields)
+    if not fields.get("deleted") and not any(name in fields for name in _CONTENT):
+        raise ValueError(
+            f"no title, description, full_text or url among {list_columns(row.fields)}"
+        )
+    return read_object(fields)
+
+
+def _check_id(row: Row, fields: dict[str, Any]) -> None:
+    if "id" not in fields:
+        raise ValueError(f"no id among {list_columns(row.fields)}")
+    if fields["id"] is None:
+        raise ValueError("the id is empty")
+
+
+def _event_fields(row: Row) -> dict[str, Any]:
+    """The row's values under the events' field names, and in the events' notation."""
+    given = row.fields
+    if row.in_table:
+        given = {name: _unpacked(cell) for name, cell in given.items()}
+    given = node_fields(given) or given
+    fields, used = {}, set()
+    for field, others in _OTHER_NAMES.items():
+        for name in (field, *others):
+            if name in given and name not in used:
+                fields[field] = given[name]
+                used.add(name)
+                break
+    for field, read in _NOTATIONS.items():
+        if field in fields:
+            fields[field] = None if is_missing(fields[field]) else read(fields[field])
+    return fields
+
+
+def _unpacked(cell: str | None) -> object:
+    """pandas writes a list into a cell as `['a', 'b']`."""
+    if cell and cell.startswith(("['", '["', "[]")) and cell.endswith("]"):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(cell)
+    return cell
+
+
+def _names(value: object) -> object:
+    """Commas part only URIs, since a name may hold one: "Arbeit, Ernährung, Soziales"."""
+    if not isinstance(value, str):
+        return value
+    return [name for name in re.split(r"[;|\n]|,(?=\s*https?://)", value) if name.strip()]
+
+
+def _time(value: object) -> object:
+    text = str(value).strip()
+    if match := _GERMAN_DATE.fullmatch(text):
+        day, month, year, hour, minute, second = (int(part or 0) for part in match.groups())
+        with suppress(ValueError):
+            return datetime(year, month, day, hour, minute, second)
+    elif re.fullmatch(r"\d{4}-.*|\d{9,13}(\.\d+)?|0", text):
+        return value
+    raise ValueError(f"{text[:60]!r} is not a clear time: write it as 2025-12-31 or 31.12.2025")
+
+
+def _flag(value: object) -> bool:
+    text = str(value).strip().lower()
+    if text not in _YES | _NO:
+        raise ValueError(f"deleted: {text[:60]!r} is neither true nor false")
+    return text in _YES
+
+
+_NOTATIONS = {
+    "disciplines": _names,
+    "modified_at": _time,
+    "rated_at": _time,
+    "deleted": _flag,
+    "editorial_score": lambda score: score,
+}

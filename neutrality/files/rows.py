@@ -1,0 +1,79 @@
+"""The one reader of every command: JSON, JSON Lines, CSV and xlsx, as people save them."""
+
+import io
+import re
+import sys
+from collections.abc import Collection, Iterator
+from itertools import chain
+from pathlib import Path
+
+from neutrality.files.json_rows import json_rows
+from neutrality.files.problems import Problems
+from neutrality.files.row import Row, column_key, list_columns
+from neutrality.files.tables import Hints, csv_rows
+from neutrality.files.text import text_lines
+from streams.errors import UserError
+
+__all__ = ["Row", "read_rows"]
+
+_HEAD_BYTES = 1 << 20
+_JSON_START = re.compile(r'\s*(\{|\[\s*([\[{\]"\d]|$))')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+def read_rows(
+    path: Path | str, problems: Problems, columns: Collection[str] = (), hints: Hints = ("id",)
+) -> Iterator[Row]:
+    """The rows of a file, or of standard input if `path` is `-`. The content tells the format.
+
+    Rows that cannot be read go to `problems`. Raises UserError if the file cannot be opened or
+    is empty, or if no row has one of `columns`: at once for a table, and at the end for JSON.
+    `hints` are more names by which to tell a table's header from a title above it.
+    """
+    name = "standard input" if str(path) == "-" else str(path)
+    missing, seen = list(columns), dict[str, None]()
+    count, problems_before = 0, problems.count
+    try:
+        with _open(path) as stream:
+            for row in _rows(stream, name, {*map(column_key, columns), *hints}, problems):
+                if missing:
+                    missing = [column for column in missing if not row.has(column)]
+                    seen |= dict.fromkeys(row.fields)
+                count += 1
+                if missing and row.in_table:
+                    break
+                yield row
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise UserError(f"Cannot decode {name}: save it as UTF-8.") from error
+    if not count:
+        readable = " that can be read" if problems.count > problems_before else ""
+        raise UserError(f"{name} has no rows{readable}.")
+    if missing:
+        raise UserError(
+            f"{name} has no column {' and no '.join(map(repr, missing))}. "
+            f"Its columns are: {list_columns(seen)}."
+        )
+
+
+def _open(path: Path | str) -> io.BufferedReader:
+    raw = io.FileIO(sys.stdin.fileno(), closefd=False) if str(path) == "-" else io.FileIO(path)
+    return io.BufferedReader(raw, _HEAD_BYTES)
+
+
+def _rows(stream: io.BufferedReader, name: str, hints: Hints, problems: Problems) -> Iterator[Row]:
+    if stream.peek().startswith(b"PK\x03\x04"):
+        from neutrality.files.workbooks import workbook_rows  # openpyxl is slow to import
+
+        return workbook_rows(stream, name, hints, problems)
+    lines = text_lines(stream, name)
+    blank, first = 0, ""
+    for first in lines:
+        if first.strip():
+            break
+        blank += 1
+    lines = chain(["\n"] * blank, [first], lines)
+    if _JSON_START.match(first) or name.lower().endswith(_JSON_SUFFIXES):
+        return json_rows(lines, name, problems, first)
+    return csv_rows(lines, name, hints, problems)
