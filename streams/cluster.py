@@ -2,21 +2,56 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    NoError,
+    TopicAlreadyExistsError,
+    for_code,
+)
 
-from streams.errors import UserError
+from streams.errors import Outage, UserError
+from streams.retry import Retrier
 from streams.settings import KafkaSettings
 from streams.topics import Topic
 
+T = TypeVar("T")
+
 # These carry little, and their readers want one order.
 _ONE_PARTITION = {Topic.ALERTS, Topic.DELIVERIES, Topic.DEAD_LETTERS, Topic.SPENDING}
+
+FETCHING = {
+    "auto_offset_reset": "earliest",
+    "enable_auto_commit": False,
+    "isolation_level": "read_committed",
+    "max_partition_fetch_bytes": 256_000,  # bounds memory; a larger record still comes, alone
+    "fetch_max_wait_ms": 100,
+}
+
+
+async def through_outages(call: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a call to Kafka until it is answered. Raises what Kafka refuses for good."""
+
+    async def attempt() -> T:
+        try:
+            return await call()
+        except (KafkaError, Unreachable) as error:
+            if isinstance(error, Unreachable | KafkaTimeoutError) or error.retriable:
+                raise Outage(f"Kafka: {error!r}") from error
+            raise
+
+    return await Retrier(first_pause=0.1, longest_pause=5).call(attempt)
+
+
+class Unreachable(UserError):
+    """No broker answers. That stops a command at its start, and is waited out later on."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +71,16 @@ class Cluster:
 
     def group_name(self, agent: str) -> str:
         return f"{self.settings.topic_prefix}neutrality-{agent}"
+
+    def membership(self, agent: str) -> dict[str, Any]:
+        """aiokafka's options for a member of an agent's consumer group."""
+        session_ms = int(self.settings.session_seconds * 1000)
+        return {
+            "group_id": self.group_name(agent),
+            "session_timeout_ms": session_ms,
+            "heartbeat_interval_ms": session_ms // 10,
+            "max_poll_interval_ms": 2**31 - 1,  # waiting out an outage is no reason to leave
+        }
 
     @cached_property
     def security(self) -> dict[str, Any]:
@@ -64,7 +109,7 @@ class Cluster:
             try:
                 await client.start()
             except KafkaError as error:
-                raise UserError(
+                raise Unreachable(
                     f"Cannot connect to Kafka at {','.join(self.servers)}: check the address, "
                     f"TLS and SASL settings ({type(error).__name__})."
                 ) from error

@@ -6,13 +6,10 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.errors import KafkaError
 
-from streams.cluster import Cluster
-from streams.errors import Outage
+from streams.cluster import FETCHING, Cluster, through_outages
 from streams.progress import Progress
 from streams.records import Record
-from streams.retry import Retrier
 from streams.topics import Topic
 
 Offsets = Mapping[tuple[Topic, int], int]
@@ -23,12 +20,16 @@ class Follower:
     """Reads all partitions of some topics, outside any consumer group. It commits nothing."""
 
     def __init__(
-        self, cluster: Cluster, consumer: AIOKafkaConsumer, progress: Progress | None
+        self,
+        cluster: Cluster,
+        consumer: AIOKafkaConsumer,
+        asker: AIOKafkaConsumer,
+        progress: Progress | None,
     ) -> None:
         self._cluster = cluster
         self._consumer = consumer
+        self._asker = asker  # on the consumer's connection, a question waits behind its long poll
         self._progress = progress
-        self._retrier = Retrier(longest_pause=5)
         self._partitions: dict[tuple[Topic, int], TopicPartition] = {}
         self._in_hand = 0
 
@@ -39,10 +40,9 @@ class Follower:
         """
         fetched = await self._consumer.getmany(timeout_ms=timeout * 1000, max_records=most)
         records = [
-            Record(topic, tp.partition, each.offset, each.timestamp, each.key, each.value or b"")
+            Record.of(self._cluster.topic_named(tp.topic), message)
             for tp, batch in fetched.items()
-            for topic in [self._cluster.topic_named(tp.topic)]
-            for each in batch
+            for message in batch
         ]
         if self._progress:
             await self._report(self._progress, len(records))
@@ -51,19 +51,13 @@ class Follower:
     async def ends(self, *topics: Topic) -> Offsets:
         """Ask the brokers where these topics end now. Waits out an outage."""
         wanted = {key: tp for key, tp in self._partitions.items() if key[0] in topics}
-        ends = await self._retrier.call(partial(self._end_offsets, list(wanted.values())))
+        ends = await through_outages(partial(self._asker.end_offsets, list(wanted.values())))
         return {key: ends[tp] for key, tp in wanted.items()}
 
     async def has_reached(self, ends: Offsets) -> bool:
         """Whether `poll` has returned every record before these offsets."""
         position = self._consumer.position
         return all([await position(self._partitions[key]) >= end for key, end in ends.items()])
-
-    async def _end_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
-        try:
-            return dict(await self._consumer.end_offsets(partitions))
-        except KafkaError as error:
-            raise Outage(f"Kafka: {error!r}") from error
 
     async def _start(self, topics: Iterable[Topic], start: Offsets) -> None:
         for topic in topics:
@@ -98,16 +92,15 @@ async def follow(
 ) -> AsyncIterator[Follower]:
     """Follow topics from `start`. Other partitions are read from their beginning."""
     topics = list(topics)
-    async with cluster.connect(
-        AIOKafkaConsumer,
-        *map(cluster.topic_name, topics),
-        auto_offset_reset="earliest",
-        enable_auto_commit=False,
-        isolation_level="read_committed",
-        max_partition_fetch_bytes=256_000,
-        fetch_max_wait_ms=100,
-    ) as consumer:
-        follower = Follower(cluster, consumer, progress)
+    async with (
+        cluster.connect(
+            AIOKafkaConsumer,
+            *map(cluster.topic_name, topics),
+            **FETCHING,
+        ) as consumer,
+        cluster.connect(AIOKafkaConsumer, **FETCHING) as asker,
+    ):
+        follower = Follower(cluster, consumer, asker, progress)
         await follower._start(topics, start or {})
         yield follower
 

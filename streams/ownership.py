@@ -10,12 +10,10 @@ from functools import partial
 
 from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaError
 from filelock import FileLock, Timeout
 
-from streams.cluster import Cluster
-from streams.errors import Outage, UserError
-from streams.retry import Retrier
+from streams.cluster import Cluster, through_outages
+from streams.errors import UserError
 from streams.topics import Topic
 
 
@@ -35,33 +33,25 @@ async def sole_owner(cluster: Cluster, agent: str) -> AsyncIterator[None]:
     except Timeout:
         raise refusal from None
     with lock:
-        members = partial(_members, cluster, agent)
-        deadline = time.monotonic() + settings.session_seconds * 1.5
-        while await Retrier(first_pause=0.05).call(members) - {client_id}:
-            if time.monotonic() > deadline:
-                raise refusal
-            await asyncio.sleep(0.5)
         async with cluster.connect(
             AIOKafkaConsumer,
-            group_id=cluster.group_name(agent),
             client_id=client_id,
             enable_auto_commit=False,
-            session_timeout_ms=int(settings.session_seconds * 1000),
-            heartbeat_interval_ms=int(settings.session_seconds * 100),
-            max_poll_interval_ms=2**31 - 1,
+            **cluster.membership(agent),
         ) as member:
             member.subscribe([cluster.topic_name(Topic.SPENDING)])  # a member needs some topic
+            members = partial(_members, cluster, agent)
+            deadline = time.monotonic() + settings.session_seconds * 1.5
+            while (found := await through_outages(members)) != {client_id}:
+                if found - {client_id} and time.monotonic() > deadline:
+                    raise refusal
+                await asyncio.sleep(0.1)
             yield
 
 
 async def _members(cluster: Cluster, agent: str) -> set[str]:
     async with cluster.connect(AIOKafkaAdminClient) as admin:
-        try:
-            replies = await admin.describe_consumer_groups([cluster.group_name(agent)])
-        except KafkaError as error:
-            if not error.retriable:
-                raise
-            raise Outage(f"Kafka: {error!r}") from error
+        replies = await admin.describe_consumer_groups([cluster.group_name(agent)])
     return {
         member["client_id"]
         for reply in replies

@@ -7,15 +7,14 @@ from functools import partial
 
 import structlog
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
+from aiokafka.errors import MessageSizeTooLargeError
 
 from schemas.base import Event
 from schemas.dead_letters import DeadLetter
 from streams import metrics
-from streams.cluster import Cluster
-from streams.errors import BadInput, Outage
+from streams.cluster import Cluster, through_outages
+from streams.errors import BadInput
 from streams.records import Output
-from streams.retry import Retrier
 from streams.topics import MAX_RECORD_BYTES, Topic
 
 log = structlog.get_logger()
@@ -32,7 +31,6 @@ class Publisher:
     def __init__(self, cluster: Cluster, producer: AIOKafkaProducer) -> None:
         self._cluster = cluster
         self._producer = producer
-        self._retrier = Retrier(longest_pause=5)
 
     async def send(self, topic: Topic, event: Event) -> None:
         if isinstance(event, DeadLetter):
@@ -57,7 +55,12 @@ class Publisher:
     ) -> None:
         if len(value) > topic.max_bytes:
             raise BadInput(f"{len(value):,} bytes are over the limit of {topic.max_bytes:,}")
-        await self._retrier.call(partial(self._attempt, topic, key, value, timestamp))
+        name = self._cluster.topic_name(topic)
+        send = partial(self._producer.send_and_wait, name, value, key, timestamp_ms=timestamp)
+        try:
+            await through_outages(send)
+        except MessageSizeTooLargeError as error:
+            raise BadInput(f"{len(value):,} bytes are too many for the topic {name}") from error
 
     async def _send_event(self, topic: Topic, event: Event) -> None:
         await self.send_bytes(topic, event.id.encode(), event.model_dump_json().encode())
@@ -70,19 +73,6 @@ class Publisher:
             await self._send_event(Topic.DEAD_LETTERS, bare)
         metrics.DEAD_LETTERS.labels(letter.stage).inc()
         log.warning("dead letter", id=letter.object_id, letter=letter.id, reason=letter.reason)
-
-    async def _attempt(
-        self, topic: Topic, key: bytes | None, value: bytes, timestamp: int | None
-    ) -> None:
-        name = self._cluster.topic_name(topic)
-        try:
-            await self._producer.send_and_wait(name, value, key, timestamp_ms=timestamp)
-        except MessageSizeTooLargeError as error:
-            raise BadInput(f"{len(value):,} bytes are too many for the topic {name}") from error
-        except KafkaError as error:
-            if error.retriable or isinstance(error, KafkaTimeoutError):
-                raise Outage(f"Kafka: {error!r}") from error
-            raise
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """Records as they come from Kafka and go to it."""
 
 import codecs
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from pydantic_core import from_json
 
@@ -21,6 +21,12 @@ class Record(NamedTuple):
     """Epoch milliseconds."""
     key: bytes | None
     value: bytes
+
+    @classmethod
+    def of(cls, topic: Topic, message: Any) -> Self:
+        """From a record of aiokafka's."""
+        position = message.partition, message.offset
+        return cls(topic, *position, message.timestamp, message.key, message.value or b"")
 
     def json(self) -> Any:
         """Raises ValueError."""

@@ -17,7 +17,7 @@ async def send(cluster, topic, *messages):
             await publisher.send_bytes(topic, None, value)
 
 
-async def events(cluster, topic, at_least=0, timeout=60):
+async def events(cluster, topic, at_least=0, timeout=45):
     """All events on a topic, as dicts, once there are `at_least` so many."""
     found = []
 
@@ -29,7 +29,7 @@ async def events(cluster, topic, at_least=0, timeout=60):
     return found
 
 
-async def eventually(check, timeout=60):
+async def eventually(check, timeout=45):
     """The first true result of `check`, which may be async."""
     deadline = time.monotonic() + timeout
     while True:
