@@ -16,17 +16,53 @@ MAX_TEXT_CHARS = 200_000
 
 
 class FetchOutcome(StrEnum):
+    """What became of an object's URL. docs/enrichment.md explains each value."""
+
     OK = "ok"
+
+    # Nothing was fetched.
     NOT_NEEDED = "not_needed"
     NO_URL = "no_url"
     DISABLED = "disabled"
+    INVALID_URL = "invalid_url"
+    REFUSED_ADDRESS = "refused_address"
+    ROBOTS_DISALLOWED = "robots_disallowed"
+    HOST_DOWN = "host_down"
+    HOST_BUSY = "host_busy"
+
+    # The download failed.
+    UNKNOWN_HOST = "unknown_host"
+    CONNECTION_FAILED = "connection_failed"
+    TLS_ERROR = "tls_error"
+    TIMEOUT = "timeout"
+    BAD_REDIRECT = "bad_redirect"
+    BAD_RESPONSE = "bad_response"
+    NOT_FOUND = "not_found"
+    FORBIDDEN = "forbidden"
+    RATE_LIMITED = "rate_limited"
+    SERVER_ERROR = "server_error"
+    TOO_LARGE = "too_large"
+
+    # The download holds nothing to rate.
+    UNSUPPORTED_TYPE = "unsupported_type"
+    NO_TEXT = "no_text"
+    COOKIE_WALL = "cookie_wall"
+    NEEDS_JAVASCRIPT = "needs_javascript"
+    LOGIN_PAGE = "login_page"
+    BOT_CHECK = "bot_check"
+    ERROR_PAGE = "error_page"
+    BROKEN_PDF = "broken_pdf"
+    EXTRACTION_TIMEOUT = "extraction_timeout"
+    EXTRACTION_FAILED = "extraction_failed"
 
 
 class TextQuality(Model):
     chars: int
     """The text's length before any cut."""
     smog: float | None = None
+    """The German SMOG index: about the school year that a reader needs."""
     emotionality: float | None = None
+    """The share of emotive words, from 0 to 1."""
 
 
 class Material(Event):

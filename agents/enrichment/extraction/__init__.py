@@ -1,0 +1,1 @@
+"""Finds the text in a download. The parsers run in processes of their own."""

@@ -1,0 +1,1 @@
+"""Downloads URLs that strangers chose, safely and politely."""

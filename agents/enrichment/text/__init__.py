@@ -1,0 +1,1 @@
+"""Cleans, measures and sums up a text, wherever it came from."""
