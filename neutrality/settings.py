@@ -1,8 +1,8 @@
 """All settings, read from flags, the environment and `.env`, in that order."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from agents.alerting.settings import AlertingSettings
@@ -39,6 +39,29 @@ class Settings(
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least level that is logged."""
+    shadow_model: str = ""
+    """A model to try beside the live one, on the same server."""
+    shadow_protocol: Literal["compact", "study"] | None = None
+    """A protocol to try beside the live one."""
+    shadow_rule: str = ""
+    """A rule to try beside the live one. Alone, it costs no model call."""
+    shadow_share: float = Field(default=0.1, gt=0, le=1)
+    """The share of the objects that the shadow scores."""
+
+    @model_validator(mode="after")
+    def _check_shadow(self) -> Self:
+        if (self.shadow_model or self.shadow_protocol) and not self.uses_model:
+            raise ValueError("a shadow model needs OPENAI_API_KEY or OPENAI_BASE_URL")
+        return self
+
+    @property
+    def has_shadow(self) -> bool:
+        return bool(self.shadow_model or self.shadow_protocol or self.shadow_rule)
+
+    @property
+    def local_url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
 
 def variable(field: str) -> str:

@@ -25,7 +25,7 @@ from streams.topics import Topic
 T = TypeVar("T")
 
 # These carry little, and their readers want one order.
-_ONE_PARTITION = {Topic.ALERTS, Topic.DELIVERIES, Topic.DEAD_LETTERS, Topic.SPENDING}
+_ONE_PARTITION = {Topic.ALERTS, Topic.DELIVERIES, Topic.DEAD_LETTERS, Topic.REPLAYS, Topic.SPENDING}
 
 FETCHING = {
     "auto_offset_reset": "earliest",

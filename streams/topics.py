@@ -18,6 +18,7 @@ class Topic(StrEnum):
     ALERTS = "neutrality-alerts"
     DELIVERIES = "neutrality-deliveries"
     DEAD_LETTERS = "neutrality-dead-letters"
+    REPLAYS = "neutrality-replays"
     SPENDING = "neutrality-spending"
 
     @property

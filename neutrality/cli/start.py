@@ -1,9 +1,13 @@
 """What a command does first."""
 
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
+
+from streams.errors import UserError
 
 if TYPE_CHECKING:
     from neutrality.settings import Settings
+    from streams.cluster import Cluster
 
 
 def start(**flags: Any) -> "Settings":
@@ -14,3 +18,16 @@ def start(**flags: Any) -> "Settings":
     settings = load_settings(**flags)
     configure_logs(settings.log_level)
     return settings
+
+
+def on_cluster(settings: "Settings", work: Callable[["Cluster"], Awaitable[None]]) -> None:
+    """Do some work on Kafka. If the local broker is started for it, a signal stops that too."""
+    from neutrality.signals import run_until_stopped
+    from streams.broker.shared import open_cluster
+
+    async def connected() -> None:
+        async with open_cluster(settings) as cluster:
+            await work(cluster)
+
+    if not run_until_stopped(connected()):
+        raise UserError("Stopped before the work was done.")

@@ -38,6 +38,14 @@ async def open_cluster(settings: KafkaSettings) -> AsyncIterator[Cluster]:
             await asyncio.to_thread(_leave, node, users)
 
 
+async def watch_local_broker(settings: KafkaSettings) -> None:
+    """Never returns. Raises UserError if the local broker dies, since nothing restarts it."""
+    node = local_node(settings)
+    while settings.brokers or node.process():  # noqa: ASYNC110
+        await asyncio.sleep(1)
+    raise UserError(f"The local Kafka has stopped: its log is {node.log_file}.")
+
+
 def _join(node: Node, users: IO[str]) -> None:
     with FileLock(node.folder / "turn.lock"):
         if not node.is_serving():

@@ -1,0 +1,44 @@
+"""Finds dead letters, and sends their originals again."""
+
+from collections.abc import AsyncIterator
+
+from schemas.base import Event
+from schemas.dead_letters import DeadLetter
+from streams.cluster import Cluster
+from streams.errors import UserError
+from streams.follower import follow, read_all
+from streams.publisher import Publisher
+from streams.topics import Topic
+
+
+async def open_letters(cluster: Cluster) -> AsyncIterator[DeadLetter]:
+    """The letters that have not been replayed, oldest first, each once."""
+    seen = {record.json()["id"] async for record in read_all(cluster, Topic.REPLAYS)}
+    async for record in read_all(cluster, Topic.DEAD_LETTERS):
+        letter = DeadLetter.model_validate_json(record.value)
+        if letter.id not in seen:
+            seen.add(letter.id)
+            yield letter
+
+
+async def original_of(cluster: Cluster, letter: DeadLetter) -> tuple[bytes | None, bytes]:
+    """The key and the value, from the letter or else from where the record still is."""
+    if letter.original is not None:
+        return letter.key, letter.original
+    topic = Topic(letter.topic)
+    async with follow(cluster, [topic]) as follower:
+        ends = await follower.ends(topic)
+    place = (topic, letter.partition)
+    async with follow(cluster, [topic], {**ends, place: letter.offset}) as follower:
+        while not await follower.has_reached(ends):
+            for record in await follower.poll():
+                if (record.partition, record.offset) == (letter.partition, letter.offset):
+                    return record.key, record.value
+    raise UserError(f"The original of {letter.id} has been trimmed from its topic.")
+
+
+async def replay(cluster: Cluster, publisher: Publisher, letter: DeadLetter) -> None:
+    """Send the original with its first timestamp, so that it cannot outrank a newer version."""
+    key, value = await original_of(cluster, letter)
+    await publisher.send_bytes(Topic(letter.topic), key, value, letter.timestamp)
+    await publisher.send(Topic.REPLAYS, Event(id=letter.id))
