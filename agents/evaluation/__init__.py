@@ -1,1 +1,1 @@
-"""Joins model and editorial scores, measures their agreement and decides alerts."""
+"""Joins neutrality scores with editorial scores, measures their agreement, and decides alerts."""

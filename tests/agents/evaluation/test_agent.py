@@ -1,0 +1,162 @@
+import asyncio
+import math
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from agents.evaluation.store.database import store_path
+from agents.evaluation.store.writer import Writer
+from neutrality.settings import Settings
+from streams.cluster import Cluster
+from streams.publisher import open_publisher
+from streams.topics import Topic
+from tests.support.evaluation import deletion, editorial, evaluating, metric, score
+from tests.support.kafka import events, eventually, send
+
+ALL = {"window": "all", "text": "verdict"}
+
+
+async def shows(name, value, **labels):
+    await eventually(lambda: metric(name, **labels) == value)
+
+
+async def alerted_until(cluster, marker):
+    """The objects that have alerts, once a low score sent now has got its own."""
+    await send(cluster, Topic.SCORES, score(marker, 0))
+
+    async def ids():
+        found = [alert["id"] for alert in await events(cluster, Topic.ALERTS)]
+        return marker in found and found
+
+    return sorted(each for each in await eventually(ids) if not each.startswith("marker"))
+
+
+def delete_store(cluster):
+    for file in cluster.settings.data_dir.glob("store.sqlite*"):
+        file.unlink()
+
+
+async def test_pairs_form_in_either_order_and_a_low_level_raises_one_alert(cluster):
+    finding = {"text": "description", "question": 7, "reason": "Wirbt.", "quote": "Wählt uns"}
+    low = score("low", 1, findings=[finding], disciplines=["Politik"], url="https://example.org")
+    async with evaluating(cluster):
+        await shows("agreement_pairs", 0, **ALL)
+        assert math.isnan(metric("agreement_mae", **ALL))
+        await send(cluster, Topic.EDITORIAL_SCORES, editorial("a", 5))
+        await send(cluster, Topic.SCORES, score("a", 4), score("b", 3), score("c", 5), low, low)
+        await send(cluster, Topic.EDITORIAL_SCORES, editorial("b", 5), editorial("c", 4))
+        await shows("agreement_pairs", 3, **ALL)
+        assert metric("agreement_mae", **ALL) == pytest.approx(4 / 3)
+        assert metric("baseline_mae", **ALL) == pytest.approx(1 / 3)
+        # The six values 5 4 5 3 4 5 have a variance of 2/3, and the pairs a squared error of 2.
+        assert metric("agreement_alpha_interval", **ALL) == pytest.approx(1 - 2 / (2 * 2 / 3))
+        assert await alerted_until(cluster, "marker") == ["low"]
+    alert = (await events(cluster, Topic.ALERTS))[0]
+    assert (alert["cause"], alert["level"], alert["title"]) == ("low_level", 1, "Titel low")
+    assert (alert["findings"][0]["quote"], alert["disciplines"]) == ("Wählt uns", ["Politik"])
+    assert metric("agreement_pairs", **ALL) is None
+
+
+async def test_no_alert_overtakes_a_backlog_of_editorial_scores(cluster):
+    async with evaluating(cluster), open_publisher(cluster) as publisher:
+        await shows("evaluation_catching_up", 0)
+        filler = [b'{"id": "other-%d", "score": 4}' % n for n in range(5000)]
+        await asyncio.gather(
+            *(publisher.send_bytes(Topic.EDITORIAL_SCORES, b"k", x) for x in filler)
+        )
+        await publisher.send_bytes(Topic.EDITORIAL_SCORES, b"k", b'{"id": "seen", "score": 4}')
+        await send(cluster, Topic.SCORES, score("seen", 1), score("unseen", 1))
+        assert await alerted_until(cluster, "marker") == ["unseen"]
+
+
+async def test_a_rebuilt_or_restored_store_repeats_and_adds_nothing(cluster, tmp_path):
+    def figures():
+        names = ("end_to_end_seconds_count", "end_to_end_seconds_sum")
+        return metric("agreement_mae", **ALL), *map(metric, names)
+
+    entered = {"entered_at": round(time.time() * 1000)}
+    path = store_path(cluster.settings.data_dir)
+    await send(cluster, Topic.SCORES, score("mended", 1, **entered), score("gone", 1))
+    await send(cluster, Topic.SCORES, *[score(f"ok-{n}", 4) for n in range(3)])
+    await send(cluster, Topic.SCORES, score("mended", 4, 2, "Neu.", **entered), deletion("gone", 2))
+    async with evaluating(cluster):
+        assert await alerted_until(cluster, "marker-1") == []
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("VACUUM INTO ?", [str(tmp_path / "backup")])
+        await send(cluster, Topic.EDITORIAL_SCORES, b"{", editorial("mended", 5))
+        await send(cluster, Topic.SCORES, *[score("low", 2, **entered)] * 2)
+        assert await alerted_until(cluster, "marker-2") == ["low"]
+        await shows("alerts_raised_total", 3, cause="low_level")
+        before = figures()
+    assert before[:2] == (1, 3)
+
+    for raised, restore in ((3, False), (4, True)):
+        delete_store(cluster)
+        if restore:
+            shutil.copy(tmp_path / "backup", path)
+        async with evaluating(cluster):
+            await shows("evaluation_catching_up", 0)
+            assert metric("alerts_raised_total", cause="low_level") == raised
+            assert figures() == before
+            assert await alerted_until(cluster, f"marker-{raised}") == ["low"]
+    assert len(await events(cluster, Topic.DEAD_LETTERS)) == 1
+
+
+async def test_a_store_that_is_deleted_under_the_running_agent_comes_back(cluster):
+    async with evaluating(cluster):
+        await send(cluster, Topic.SCORES, score("a", 4))
+        await shows("levels", 1, window="all", level="4")
+        delete_store(cluster)
+        await eventually(store_path(cluster.settings.data_dir).exists)
+        await send(cluster, Topic.EDITORIAL_SCORES, editorial("a", 5))
+        await shows("agreement_pairs", 1, **ALL)
+
+
+@pytest.mark.parametrize("published", [False, True])
+async def test_a_crash_while_raising_an_alert_neither_loses_nor_repeats_it(
+    cluster, monkeypatch, published
+):
+    write = Writer.write
+
+    async def crash(*_):
+        raise ZeroDivisionError
+
+    async def crash_on_alerts(self, batch):
+        return await (crash() if any(n.alerts for n in batch.news.values()) else write(self, batch))
+
+    await send(cluster, Topic.SCORES, score("low", 1))
+    with monkeypatch.context() as patch, pytest.RaisesGroup(ZeroDivisionError):
+        patch.setattr(Writer, *(("write", crash_on_alerts) if published else ("still_due", crash)))
+        async with evaluating(cluster):
+            await asyncio.sleep(60)
+    assert len(await events(cluster, Topic.ALERTS)) == published
+    async with evaluating(cluster):
+        assert await alerted_until(cluster, "marker") == ["low"]
+
+
+async def test_bad_records_become_dead_letters_and_the_stream_goes_on(cluster):
+    async with evaluating(cluster):
+        bad = [b"\xff", b"[]", {"score": 4}, {"id": "a", "score": 7}]
+        await send(cluster, Topic.EDITORIAL_SCORES, *bad, editorial("a", 4))
+        await send(cluster, Topic.SCORES, score("a", 1, version=10**30), score("a", 4))
+        await shows("agreement_pairs", 1, **ALL)
+        letters = await events(cluster, Topic.DEAD_LETTERS, at_least=5)
+    reasons = " | ".join(letter["reason"] for letter in letters)
+    assert len(letters) == 5
+    for cause in ("not UTF-8 JSON", "id: Field required", "not a score from 0 to 5", "range"):
+        assert cause in reasons
+
+
+async def test_a_pair_leaves_its_window_with_no_event(cluster, monkeypatch):
+    monkeypatch.setenv("NEUTRALITY_WINDOWS", "1h")
+    async with evaluating(Cluster(Settings())):
+        await send(cluster, Topic.SCORES, score("a", 4))
+        await shows("levels", 1, window="1h", level="4")
+        soon_old = round(time.time() - 3600 + 4) * 1000
+        await send(cluster, Topic.EDITORIAL_SCORES, editorial("a", 5, soon_old))
+        await shows("agreement_pairs", 1, window="1h", text="verdict")
+        await shows("agreement_pairs", 0, window="1h", text="verdict")
+        assert metric("agreement_pairs", **ALL) == 1
