@@ -152,7 +152,7 @@ def _score_fact(event: NeutralityScore | Deletion, record: Record) -> ScoreFact:
         value=None if event.value is None else round(event.value, 6),
         description_level=levels.get("description"),
         full_text_level=levels.get("full_text"),
-        refused=any(each.status == "refused" for each in (event, *event.texts.values())),
+        refused="refused" in (event.status, *(text.status for text in event.texts.values())),
         rater=event.rater[:_LABEL_CHARS],
         rule=event.rule[:_LABEL_CHARS],
         disciplines=json.dumps(disciplines, ensure_ascii=False),

@@ -1,0 +1,135 @@
+import math
+from datetime import date
+
+import pytest
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.parser import text_string_to_metric_families
+
+from agents.evaluation.metrics import FAMILIES, EvaluationCollector
+from agents.evaluation.store import totals
+from agents.evaluation.store.database import reading
+from agents.evaluation.summary import daily, summarise
+from streams.topics import Topic
+from tests.support.evaluation import Log, batch_of, editorial, score
+
+DAY = 86_400_000
+NOW = 20_000 * DAY  # 2024-10-04
+
+
+@pytest.fixture
+def add(store):
+    log = Log()
+
+    async def add(*events, at=NOW, topic=None):
+        await store.write(batch_of(log.record(event, at, topic) for event in events), NOW)
+
+    return add
+
+
+@pytest.fixture
+def scrape(settings, store):
+    def scrape(caught_up=True):
+        registry, collector = CollectorRegistry(), EvaluationCollector()
+        registry.register(collector)
+        with reading(settings.data_dir) as db:
+            collector.show(summarise(db, settings, NOW), totals.read(db), caught_up)
+        families = text_string_to_metric_families(generate_latest(registry).decode())
+        return {
+            (
+                sample.name.removeprefix("neutrality_"),
+                *dict(sorted(sample.labels.items())).values(),
+            ): sample.value
+            for family in families
+            for sample in family.samples
+        }
+
+    return scrape
+
+
+def pairs(levels, prefix="", **fields):
+    """From (editorial score, level)."""
+    for n, (gold, level) in enumerate(levels):
+        yield score(f"{prefix}{n}", level, **fields)
+        yield editorial(f"{prefix}{n}", gold)
+
+
+async def test_an_empty_store_has_counts_of_0_and_no_other_figure(scrape):
+    for (name, *_), value in scrape().items():
+        counts = name.endswith(("pairs", "objects", "levels", "total", "catching_up"))
+        assert value == 0 if counts or name.startswith("end_to_end") else math.isnan(value)
+
+
+def test_every_family_is_described_without_a_store():
+    described = [family.documentation for family in EvaluationCollector().describe()]
+    assert described == [family.meaning for family in FAMILIES.values()]
+
+
+async def test_totals_windows_and_the_baseline(add, scrape, settings):
+    await add(*pairs([(5, 5), (5, 4), (1, 2), (4, 1)]), score("x", None, status="too_short"))
+    await add(score("old", 5), editorial("old", 2, NOW - 8 * DAY))
+    found = scrape()
+    assert [found["agreement_pairs", "verdict", each] for each in settings.windows] == [4, 4, 5, 5]
+    assert found["agreement_pairs", "full_text", "all"] == 0
+    assert found["agreement_mae", "verdict", "7d"] == 5 / 4
+    assert found["baseline_mae", "verdict", "all"] == pytest.approx(7 / 5)  # always 4
+    assert found["agreement_mae_over_baseline", "verdict", "all"] == pytest.approx(8 / 5 - 7 / 5)
+    low, high = (found["agreement_bounds", end, "mae", "verdict", "all"] for end in ("low", "high"))
+    assert 0 < low < 8 / 5 < high < 3
+    assert found["agreement_alert_precision", "verdict", "7d"] == 1 / 2
+    assert found["agreement_alert_recall", "verdict", "7d"] == 1
+    assert found["confusion_pairs", "4", "1", "verdict", "all"] == 1
+    assert found["confusion_pairs", "1", "4", "verdict", "all"] == 0
+    assert (found["coverage", "24h"], found["levels", "5", "24h"]) == (5 / 6, 2)
+    with reading(settings.data_dir) as db:
+        days = {day: confusion.n for day, confusion in daily(db, date(2024, 9, 1)).items()}
+    assert days == {date(2024, 9, 26): 1, date(2024, 10, 4): 4}
+
+
+async def test_series_are_bounded_and_a_new_rater_is_among_them(add, scrape):
+    for n in range(30):
+        fields = {"disciplines": [f'Fach "{n}"\n'], "rater": f"old-{n}"}
+        await add(*pairs([(4, 4)] * (n + 2), f"{n}-", **fields), at=NOW - 2 * DAY)
+    await add(*pairs([(4, 2)], rater="new"))
+    found = scrape()
+    disciplines = {key[1] for key in found if key[0] == "discipline_pairs"}
+    assert disciplines == {f'Fach "{n}"\n' for n in range(10, 30)}
+    assert len({key[1] for key in found if key[0] == "rater_pairs"}) == 5
+    assert found["rater_mae", "new", "default@1", "all"] == 2
+
+
+async def test_a_shadow_is_compared_on_the_same_pairs_and_never_alerts(add, scrape, store):
+    await add(*pairs([(4, 4)] * 10 + [(5, 4)] * 10 + [(0, 5)]))
+    shadows = [score(str(n), 2, rater="b") for n in range(20)] + [score("only", 0, rater="b")]
+    await add(*shadows, score("20", 0, text="Ein anderer.", rater="b"), topic=Topic.SHADOW_SCORES)
+    found, method = scrape(), ("b", "default@1", "all")
+    assert found["shadow_pairs", *method] == 20
+    assert (found["shadow_mae", *method], found["shadow_live_mae", *method]) == (2.5, 0.5)
+    assert found["shadow_difference_mae", *method] == 2
+    # The shadow is 2 further off on every pair, so a paired interval has no width.
+    assert found["shadow_difference_bounds", "low", "mae", *method] == pytest.approx(2)
+    assert found["objects", "scored", "all"] == 21
+    assert await store.due(10) == []
+
+
+async def test_audits_and_editors_are_reported_apart(add, scrape):
+    await add(score("caught", 1), score("missed", 4), score("fine", 5), score("reviewed", 1))
+    await add(score("unrated", None, status="insufficient_evidence"))
+    blind = {"caught": 2, "missed": 1, "unrated": 0, "fine": 5}
+    await add(*(editorial(id, value, origin="audit", editor="x") for id, value in blind.items()))
+    later = (editorial(id, 4, origin="review", editor="y") for id in ("missed", "reviewed"))
+    await add(*later, at=NOW + 1)
+    found = scrape()
+    assert (found["audit_pairs", "all"], found["audit_mae", "all"]) == (3, pytest.approx(4 / 3))
+    assert (found["audit_low_objects", "all"], found["audit_missed_share", "all"]) == (3, 2 / 3)
+    assert (found["editors_pairs", "all"], found["editors_mae", "all"]) == (1, 3)
+
+
+async def test_latency_counts_each_version_once_and_is_hidden_during_a_rebuild(add, scrape):
+    first = score("a", 4, entered_at=NOW - 200)
+    await add(first, first)
+    await add(first | {"rater": "re-rated"}, at=NOW + DAY)
+    await add(score("a", 4, version=2, entered_at=NOW - 3000), score("from a file", 4))
+    found = scrape()
+    assert [found["end_to_end_seconds_bucket", le] for le in ("0.1", "0.25", "5.0")] == [0, 1, 2]
+    assert found["end_to_end_seconds_sum",] == 3.2
+    assert ("end_to_end_seconds_sum",) not in scrape(caught_up=False)
