@@ -1,0 +1,115 @@
+"""Gets a request through to the model: within the budget, at the server's pace, past outages."""
+
+import asyncio
+from contextlib import nullcontext, suppress
+
+from agents.model_client import (
+    Busy,
+    Filtered,
+    ModelClient,
+    OutOfQuota,
+    Rejected,
+    TimedOut,
+    Unreachable,
+)
+from agents.rating import metrics
+from agents.rating.budget import Budget, Charge
+from agents.rating.chat import Completion, Request
+from agents.rating.settings import Price, RatingSettings
+from agents.rating.throttle import Throttle
+from streams.errors import BadInput, Fault, Outage, UserError
+from streams.retry import Retrier
+
+_ERROR_KINDS: dict[type[Exception], str] = {
+    Unreachable: "unreachable",
+    Busy: "busy",
+    OutOfQuota: "quota",
+    TimedOut: "timeout",
+    Rejected: "rejected",
+}
+
+
+class Caller:
+    """A `patient` caller waits until a wrong key or model name is mended. Others give up."""
+
+    def __init__(
+        self,
+        settings: RatingSettings,
+        client: ModelClient,
+        probe: Request,
+        budget: Budget | None,
+        patient: bool,
+    ) -> None:
+        self._settings = settings
+        self._price = settings.price or Price(0, 0, 0)
+        self._client = client
+        self._probe = probe
+        self._budget = budget
+        self._patient = patient
+        self._throttle = Throttle(settings.model_concurrency)
+        self._retrier = Retrier()
+        self._probing = asyncio.Lock()
+        self._replies = 0
+        metrics.MODEL_CONCURRENCY.labels(settings.model).set_function(lambda: self._throttle.limit)
+
+    async def call(self, request: Request) -> Completion:
+        """Blocks for as long as an outage lasts. Raises BadInput if only this request fails."""
+        timeout = self._settings.model_timeout
+        replies_at_fault: int | None = None
+
+        async def attempt() -> Completion:
+            nonlocal timeout, replies_at_fault
+            try:
+                return await self._send(request, timeout)
+            except Fault as fault:
+                if isinstance(fault, TimedOut):
+                    timeout *= 2
+                if replies_at_fault is not None:
+                    await self._await_other_reply(replies_at_fault)
+                replies_at_fault = self._replies
+                raise
+
+        return await self._retrier.call(attempt)
+
+    async def _await_other_reply(self, replies: int) -> None:
+        """Return once the server has answered another request; if none comes, a harmless one.
+
+        This tells a bad text from an outage even when nothing else is being rated. And during
+        an outage, one call tries the server while the others wait here.
+        """
+        async with self._probing:
+            while self._replies == replies:
+                with suppress(BadInput):
+                    await self._retrier.call(self._send_probe)
+
+    async def _send_probe(self) -> None:
+        try:
+            await self._send(self._probe, self._settings.model_timeout)
+        except (Rejected, Filtered) as error:
+            advice = "Check OPENAI_API_KEY, OPENAI_BASE_URL and NEUTRALITY_MODEL"
+            kind = Outage if self._patient else UserError
+            raise kind(f"{advice}: {error}") from error
+
+    async def _send(self, request: Request, timeout: float) -> Completion:
+        model = self._settings.model
+        most = request.most_cost(self._price)
+        reservation = self._budget.reserve(most) if self._budget else nullcontext(Charge(most))
+        async with self._throttle.slot(), reservation as charge:
+            metrics.MODEL_CALLS.labels(model).inc()
+            try:
+                with metrics.MODEL_SECONDS.labels(model).time():
+                    completion = await self._client.post(
+                        "/chat/completions", request.body, Completion, timeout
+                    )
+            except (Outage, Fault) as error:
+                metrics.MODEL_ERRORS.labels(model, _ERROR_KINDS.get(type(error), "server")).inc()
+                if not isinstance(error, TimedOut):  # the server may have finished that one
+                    charge.cost = 0
+                raise
+            self._replies += 1
+            if completion.usage and completion.usage.prompt_tokens:
+                charge.cost = completion.usage.cost(self._price)
+                metrics.COST.labels(model).inc(charge.cost / 1e6)
+                for kind, count in completion.usage.tokens.items():
+                    metrics.TOKENS.labels(model, kind).inc(count)
+            return completion
