@@ -55,7 +55,7 @@ def choose_agents(settings: Settings, named: Sequence[str] = ()) -> list[str]:
 async def serve(
     settings: Settings,
     agents: Sequence[str],
-    *beside: Callable[[Cluster], Awaitable[None]],
+    *beside: Callable[[Settings, Cluster], Awaitable[None]],
 ) -> None:
     """Run until cancelled, until an agent fails, or until one of `beside` returns."""
     with listen(settings) as listener:
@@ -68,7 +68,7 @@ async def serve(
                 serve_http(listener, settings, cluster, agents),
                 watch_local_broker(settings),
                 *(_run_agent(name, settings, cluster) for name in agents),
-                *(work(cluster) for work in beside),
+                *(work(settings, cluster) for work in beside),
             )
 
 

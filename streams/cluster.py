@@ -88,9 +88,15 @@ class Cluster:
         settings = self.settings
         options: dict[str, Any] = {"security_protocol": "PLAINTEXT"}
         if settings.uses_tls:
-            context = ssl.create_default_context(cafile=settings.kafka_ca_file)
-            if settings.kafka_cert_file:
-                context.load_cert_chain(settings.kafka_cert_file)
+            try:
+                context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+                if settings.kafka_cert_file:
+                    context.load_cert_chain(settings.kafka_cert_file)
+            except ssl.SSLError as error:
+                raise UserError(
+                    "Cannot read the TLS files: NEUTRALITY_KAFKA_CA_FILE needs a certificate, and "
+                    "NEUTRALITY_KAFKA_CERT_FILE a certificate with its key, both as PEM."
+                ) from error
             options = {"security_protocol": "SSL", "ssl_context": context}
         if settings.kafka_user:
             options |= {

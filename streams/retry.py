@@ -48,6 +48,7 @@ class Retrier:
                 return result
             seen = self._successes
             wait = max(at_least, random.uniform(pause / 2, pause))
-            log.warning("waiting to retry", reason=reason, seconds=round(wait, 1))
+            tell = log.warning if wait > 0.5 else log.debug  # a blip is no news
+            tell("waiting to retry", reason=reason, seconds=round(wait, 1))
             await asyncio.sleep(wait)
             pause = min(pause * 2, self.longest_pause)

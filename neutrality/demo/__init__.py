@@ -1,0 +1,1 @@
+"""`neutrality demo`: the whole service on a bundled, model-written sample."""
