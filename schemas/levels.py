@@ -1,6 +1,7 @@
 """The editors' scale, from WLO's neutrality vocabulary (CC0)."""
 
 import re
+import unicodedata
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -32,9 +33,9 @@ CAPTIONS: dict[Language, tuple[str, ...]] = {
 }
 
 _WRITTEN_LEVEL = re.compile(
-    r"""(?: https?://\S+/quality_neutrality/ | [✰★☆\s]* )  # a vocabulary URI, or a caption's stars
+    r"""(?: https?://\S+/quality_neutrality/ | [✰★☆?\s]* )  # a vocabulary URI, or a caption's stars
         ([0-5])
-        (?: [.,]0+ | / | [\s:–-]+ [^\W\d] .* )?           # 4,0 or the words of a caption
+        (?: [.,]0+ | / | [\s:–-]+ [^\W\d] \D* )?           # 4,0 or the words of a caption
     """,
     re.VERBOSE,
 )
@@ -42,7 +43,7 @@ _BY_CAPTION = {
     caption.casefold(): level
     for captions in CAPTIONS.values()
     for level, caption in enumerate(captions)
-}
+} | {"unneutral": 1, "ideologisch eingefärbt, aber korrekter inhalt": 2}  # edu-sharing's wording
 
 
 def read_level(value: object) -> int:
@@ -50,15 +51,20 @@ def read_level(value: object) -> int:
     text = str(value).strip()
     if match := _WRITTEN_LEVEL.fullmatch(text):
         return int(match[1])
-    if text.casefold() in _BY_CAPTION:
-        return _BY_CAPTION[text.casefold()]
+    if _caption(text) in _BY_CAPTION:
+        return _BY_CAPTION[_caption(text)]
     raise ValueError(f"{text[:60]!r} is not a score from 0 to 5")
 
 
 def is_meant_as_level(value: object) -> bool:
     """Whether the value is a level or a failed attempt at one, and not just some word."""
-    text = str(value).strip().casefold()
-    return text in _BY_CAPTION or any(char.isdigit() for char in text)
+    text = str(value)
+    return _caption(text) in _BY_CAPTION or any(char.isdigit() for char in text)
+
+
+def _caption(text: str) -> str:
+    # Windows encoding has no stars, so a spreadsheet saves them as question marks.
+    return " ".join(unicodedata.normalize("NFC", text).split()).lstrip("✰★☆? ").casefold()
 
 
 WrittenLevel = Annotated[Level, BeforeValidator(read_level, json_schema_input_type=Level | str)]

@@ -53,26 +53,37 @@ def learning_object(row: Row) -> LearningObject | Deletion:
 
 
 def event_to_publish(row: Row) -> LearningObject | Deletion | EditorialScore:
-    """Raises ValueError. A row with a score and no content is an editorial score."""
+    """Raises ValueError."""
     fields = _event_fields(row)
-    if "editorial_score" not in fields or fields.get("deleted") or _is_object(fields):
+    if not _is_score(row, fields):
         return _object(row, fields)
     _check_id(row, fields)
+    if fields["editorial_score"] is None:
+        raise ValueError("the score is empty")
     return EditorialScore.model_validate(fields | {"score": fields["editorial_score"]})
 
 
-def _is_object(fields: dict[str, Any]) -> bool:
-    # A title beside a score only tells the editor which object is meant. Sent as an object, the
-    # row would replace the real one with one that has no text.
-    return any(fields.get(name) for name in _CONTENT if name != "title")
+def _is_score(row: Row, fields: dict[str, Any]) -> bool:
+    """In a list of scores, a title or link only tells the editor which object is meant.
+
+    Sent as an object, such a row would replace the real one with one that has no text.
+    """
+    if "editorial_score" not in fields or fields.get("deleted"):
+        return False
+    if "description" in fields or "full_text" in fields:
+        return not any(map(fields.get, _CONTENT))
+    return not (fields.get("url") and "editorial_score" in row.fields)
 
 
 def _object(row: Row, fields: dict[str, Any]) -> LearningObject | Deletion:
     _check_id(row, fields)
-    if not fields.get("deleted") and not any(name in fields for name in _CONTENT):
-        raise ValueError(
-            f"no title, description, full_text or url among {list_columns(row.fields)}"
-        )
+    if not fields.get("deleted"):
+        if "texts" in row.fields and "description" not in fields:
+            raise ValueError("this is a result of `rate`: give it to `score` or `evaluate`")
+        # A table that seems to have only titles has its texts under a name that is unknown here.
+        wanted = _CONTENT[1:] if row.in_table else _CONTENT
+        if fields.keys().isdisjoint(wanted):
+            raise ValueError(f"no description, full_text or url among {list_columns(row.fields)}")
     return read_object(fields)
 
 

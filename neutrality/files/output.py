@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_json
@@ -11,12 +12,17 @@ from streams.errors import UserError
 
 
 def write_line(value: Any) -> None:
-    """Write a model or a dict as one line of UTF-8 JSON.
+    write_lines([value])
+
+
+def write_lines(values: Iterable[Any]) -> None:
+    """Write each model or dict as one line of UTF-8 JSON.
 
     If the reader has gone, as after `| head`, the command ends without a message.
     """
     try:
-        sys.stdout.buffer.write(to_json(value, inf_nan_mode="null") + b"\n")
+        for value in values:
+            sys.stdout.buffer.write(to_json(value, inf_nan_mode="null") + b"\n")
         sys.stdout.buffer.flush()
     except OSError as error:
         # Python flushes once more at its exit, and would report the same error.

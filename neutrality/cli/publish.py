@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from neutrality.cli.start import start
+
+
+def publish(
+    file: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV or xlsx; - for stdin.")],
+) -> None:
+    """Send a file's learning objects, deletions and editorial scores to Kafka."""
+    import asyncio
+
+    from neutrality.files.problems import Problems
+    from neutrality.files.publishing import publish_file
+
+    settings = start()
+    with Problems() as problems:
+        asyncio.run(publish_file(settings, file, problems))

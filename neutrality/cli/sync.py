@@ -1,0 +1,20 @@
+from typing import Annotated
+
+import typer
+
+from neutrality.cli.start import start
+
+
+def sync(
+    url: Annotated[str | None, typer.Argument(help="The edu-sharing repository's address.")] = None,
+    once: Annotated[bool, typer.Option("--once", help="Stop after catching up.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Leave out nodes unchanged since this day.")
+    ] = None,
+) -> None:
+    """Publish an edu-sharing repository's nodes, then follow its changes."""
+    import asyncio
+
+    from neutrality.sync.command import sync_command
+
+    asyncio.run(sync_command(start(sync_url=url, sync_since=since), once))

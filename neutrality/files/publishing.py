@@ -1,0 +1,60 @@
+"""Sends a file's objects, deletions and editorial scores to Kafka."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import aclosing
+from itertools import chain, islice
+from pathlib import Path
+
+from neutrality.files.in_order import in_order
+from neutrality.files.objects import HEADER_HINTS, event_to_publish
+from neutrality.files.problems import Problems
+from neutrality.files.row import Place
+from neutrality.files.rows import read_rows
+from neutrality.files.tally import Tally
+from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject
+from streams.broker.shared import open_cluster
+from streams.errors import BadInput
+from streams.publisher import open_publisher
+from streams.settings import KafkaSettings
+from streams.topics import Topic
+
+_IN_FLIGHT = 500
+_KINDS: dict[type[Incoming], tuple[Topic, str]] = {
+    LearningObject: (Topic.LEARNING_OBJECTS, "learning objects"),
+    Deletion: (Topic.LEARNING_OBJECTS, "deletions"),
+    EditorialScore: (Topic.EDITORIAL_SCORES, "editorial scores"),
+}
+
+
+async def publish_file(settings: KafkaSettings, path: Path, problems: Problems) -> None:
+    events = _events(path, problems)
+    first = list(islice(events, 1))  # so that a wrong file fails before a broker starts
+    if not first:
+        return
+    # Events with one id share a lock, which serves them in the order in which they ask.
+    turns = [asyncio.Lock() for _ in range(16 * _IN_FLIGHT)]
+    async with open_cluster(settings) as cluster, open_publisher(cluster) as publisher:
+
+        async def send(item: tuple[Place, Incoming]) -> None:
+            place, event = item
+            topic, kind = _KINDS[type(event)]
+            message = event.model_dump_json(exclude_unset=True).encode()
+            try:
+                async with turns[hash(event.id) % len(turns)]:
+                    await publisher.send_bytes(topic, event.id.encode(), message)
+            except BadInput as error:
+                problems.add(place, str(error))
+            else:
+                tally.count(kind)
+
+        with Tally("Sent") as tally:
+            async with aclosing(in_order(chain(first, events), send, _IN_FLIGHT)) as sent:
+                async for _ in sent:
+                    pass
+
+
+def _events(path: Path, problems: Problems) -> Iterator[tuple[Place, Incoming]]:
+    for row in read_rows(path, problems, hints=HEADER_HINTS):
+        with problems.at(row):
+            yield row.place, event_to_publish(row)

@@ -1,0 +1,129 @@
+"""Runs the agents' stage functions on a file, with no broker."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agents.enrichment.enricher import Enricher, open_enricher
+from neutrality.files.in_order import in_order
+from neutrality.files.objects import HEADER_HINTS, learning_object
+from neutrality.files.output import write_lines
+from neutrality.files.problems import Problems
+from neutrality.files.row import Place, column_key
+from neutrality.files.rows import read_rows
+from neutrality.files.tally import Tally
+from neutrality.settings import Settings
+from schemas.enriched import EnrichedObject
+from schemas.incoming import Deletion, LearningObject
+from schemas.scored import NeutralityScore
+from streams.errors import BadInput, UserError
+
+Input = LearningObject | EnrichedObject
+Result = EnrichedObject | NeutralityScore
+
+
+class _Job(NamedTuple):
+    place: Place
+    input: Input
+    kept: dict[str, Any]
+
+
+async def enrich_file(
+    settings: Settings, path: Path, keep: Sequence[str], problems: Problems
+) -> None:
+    _check_kept(keep, EnrichedObject)
+    async with open_enricher(settings) as enricher:
+
+        async def enrich(given: Input) -> Result:
+            return await _enriched(enricher, given)
+
+        jobs = _jobs(path, keep, problems, reuse_enriched=False)
+        await _run(jobs, enrich, settings.enrichment_concurrency, "Enriched", problems)
+
+
+async def rate_file(
+    settings: Settings, path: Path, keep: Sequence[str], problems: Problems
+) -> None:
+    # `enrich` should not wait for these to load.
+    from agents.rating.rater import open_rater, rate_object
+    from agents.scoring.rules import load_rule
+    from agents.scoring.score import score
+
+    _check_kept(keep, NeutralityScore)
+    rule = load_rule(settings.rule)
+    if rule.needs_answers and not settings.uses_model:
+        raise UserError(
+            f"The rule {rule.name} needs the 24 answers, which the built-in rater does not give: "
+            "set OPENAI_API_KEY or OPENAI_BASE_URL, or use the default rule."
+        )
+    enriching = asyncio.Semaphore(settings.enrichment_concurrency)
+    rating = asyncio.Semaphore(settings.rating_concurrency)
+    async with open_enricher(settings) as enricher, open_rater(settings) as rater:
+
+        async def rate(given: Input) -> Result:
+            async with enriching:
+                enriched = await _enriched(enricher, given)
+            async with rating:
+                return score(await rate_object(rater, enriched), rule)
+
+        print(f"Rater: {rater.name}. Rule: {rule.label}.", file=sys.stderr)
+        jobs = _jobs(path, keep, problems, reuse_enriched=True)
+        concurrency = settings.enrichment_concurrency + settings.rating_concurrency
+        await _run(jobs, rate, concurrency, "Rated", problems)
+
+
+async def _enriched(enricher: Enricher, given: Input) -> EnrichedObject:
+    return given if isinstance(given, EnrichedObject) else await enricher.enrich(given)
+
+
+def _check_kept(keep: Sequence[str], output: type[Result]) -> None:
+    for column in keep:
+        if column_key(column) in output.model_fields:
+            raise UserError(f"--keep {column}: the output has a field of that name itself.")
+
+
+def _jobs(
+    path: Path, keep: Sequence[str], problems: Problems, reuse_enriched: bool
+) -> Iterator[_Job]:
+    for row in read_rows(path, problems, keep, HEADER_HINTS):
+        with problems.at(row):
+            given: Input | Deletion = learning_object(row)
+            if isinstance(given, Deletion):
+                print(f"{row.place}: a deletion, which is left out", file=sys.stderr)
+                continue
+            if reuse_enriched and "text_source" in row.fields and not row.in_table:
+                fields = {name: value for name, value in row.fields.items() if value is not None}
+                given = EnrichedObject.model_validate(fields | vars(given))
+            yield _Job(row.place, given, {column_key(each): row.get(each) for each in keep})
+
+
+async def _run(
+    jobs: Iterator[_Job],
+    process: Callable[[Input], Awaitable[Result]],
+    concurrency: int,
+    verb: str,
+    problems: Problems,
+) -> None:
+    async def line_for(job: _Job) -> dict[str, Any] | None:
+        try:
+            result = await process(job.input)
+        except BadInput as error:
+            problems.add(job.place, str(error))
+            return None
+        if isinstance(result, EnrichedObject):
+            tally.count(f"fetch {result.fetch}")
+        else:
+            tally.count(result.status)
+            for kind, text in result.texts.items():
+                if text.status == "failed":
+                    problems.add(job.place, f"the {kind} could not be rated: {text.note}")
+        return vars(result) | job.kept
+
+    with Tally(verb) as tally:
+        async with aclosing(in_order(jobs, line_for, concurrency)) as batches:
+            async for lines in batches:
+                # A full pipe must not block the loop, or the requests in flight would time out.
+                await asyncio.to_thread(write_lines, filter(None, lines))
