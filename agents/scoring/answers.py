@@ -1,6 +1,7 @@
 """Weighted means of the rubric's answers, on the scale from 0 to 5."""
 
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from math import lcm
@@ -21,7 +22,7 @@ def counted(answers: Iterable[Answer], min_confidence: int) -> Ratings:
     }
 
 
-def whole_weights(weights: Mapping[int, float]) -> dict[int, int]:
+def whole_weights(weights: Mapping[int, float | Decimal]) -> dict[int, int]:
     """Integers in the same proportions.
 
     A mean is then one division of two integers, so a value of exactly 4 is never 4.000000001,

@@ -16,6 +16,7 @@ from schemas.levels import ALERT_LEVEL
 from schemas.rated import QuestionNumber, Rating
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Features = Mapping[str, float]
 
 
 class Evidence(NamedTuple):
@@ -134,15 +135,15 @@ class Calibrated(RulePart):
 
     def value(self, evidence: Evidence) -> float | None:
         base = self.base.value(evidence)
-        if base is None:
-            return None
-        known = features(evidence, base)
+        return None if base is None else self.weigh(features(evidence, base))
+
+    def weigh(self, known: Features) -> float:
         if corrected(known, self.alert) <= self.alert_at:
             return min(max(corrected(known, self.low), 0), ALERT_LEVEL)
         return min(max(corrected(known, self.high), ALERT_LEVEL + 1), 5)
 
 
-def features(evidence: Evidence, base: float) -> dict[str, float]:
+def features(evidence: Evidence, base: float) -> Features:
     """What a calibrated rule weighs. Rule files hold these names, so they must not change."""
     known = {
         "constant": 1.0,
@@ -153,8 +154,10 @@ def features(evidence: Evidence, base: float) -> dict[str, float]:
     if publisher := " ".join(evidence.publisher.casefold().split()):
         known[f"publisher={publisher}"] = 1.0
     # Full agreement weighs nothing, like a question that does not apply.
-    return known | {f"question={n}": (4 - rating) / 3 for n, rating in evidence.sure.items()}
+    doubts = {n: (4 - rating) / 3 for n, rating in evidence.sure.items() if rating < 4}
+    return known | {f"question={n}": doubt for n, doubt in doubts.items()}
 
 
-def corrected(known: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    return known["base"] + sum(weights.get(name, 0) * value for name, value in known.items())
+def corrected(known: Features, weights: Mapping[str, float]) -> float:
+    correction = sum(weights.get(name, 0) * value for name, value in known.items())
+    return round(known["base"] + correction, 12)

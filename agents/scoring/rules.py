@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from agents.scoring.formulas import Calibrated, Mean, PointTable, RulePart
 from schemas.base import explain
 from schemas.levels import Level
-from schemas.rated import Points
+from schemas.rated import Points, Rating
 from streams.errors import UserError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.json"))}
@@ -55,6 +55,11 @@ class Rule(RulePart):
         content = self.model_dump_json(exclude={"description"}, exclude_defaults=True)
         return f"{label}+{hashlib.sha256(content.encode()).hexdigest()[:6]}"
 
+    def ceiling(self, rating: Rating) -> int:
+        """The highest value. A rater may have obeyed a text that speaks to it."""
+        addressed = any(finding.kind == "addresses_rater" for finding in rating.findings)
+        return self.addressing_the_rater if addressed else 5
+
     def level(self, value: float) -> int:
         return (bisect_left if self.on_a_step == "lower" else bisect_right)(self.steps, value)
 
@@ -73,3 +78,11 @@ def load_rule(name_or_path: str) -> Rule:
         ) from error
     except ValueError as error:
         raise UserError(f"{path} is not a rule file: {explain(error)}.") from error
+
+
+def save_rule(rule: Rule, path: Path) -> None:
+    """Raises UserError."""
+    try:
+        path.write_text(rule.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error

@@ -71,7 +71,4 @@ def _value(evidence: Evidence, rule: Rule) -> float | None:
     value = rule.formula.value(evidence)
     if value is None:
         return 0 if rule.without_evidence == "zero" else None
-    # The rater may have obeyed such a text, so its answers cannot clear it.
-    if any(finding.kind == "addresses_rater" for finding in evidence.rating.findings):
-        return min(value, rule.addressing_the_rater)
-    return value
+    return min(value, rule.ceiling(evidence.rating))

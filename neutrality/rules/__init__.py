@@ -1,0 +1,1 @@
+"""Works on stored answers: scores them again, compares rules and calibrates one."""
