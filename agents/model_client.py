@@ -115,10 +115,12 @@ async def open_model_client(url: str, key: SecretStr | None) -> AsyncIterator[Mo
     transport = openai.DefaultAioHttpClient(
         follow_redirects=False, limits=httpx2.Limits(max_connections=4096, keepalive_expiry=4)
     )
+    secret = key.get_secret_value() if key else "none"
     async with openai.AsyncOpenAI(
-        # Neither may be None, or the client takes the one in the environment.
+        # The client would take any of these three from the environment.
         base_url=url or OPENAI_URL,
-        api_key=key.get_secret_value() if key else "none",
+        api_key=secret,
+        default_headers={"Authorization": f"Bearer {secret}"},
         max_retries=0,
         timeout=httpx2.Timeout(None, connect=10),
         http_client=transport,

@@ -8,9 +8,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 from pydantic_core import to_json
 
 from agents.rating.protocols.base import RatingProtocol
-from agents.rating.settings import Price, RatingSettings
-
-_LIMITS = ("max_completion_tokens", "max_tokens")
+from agents.rating.settings import TOKEN_LIMITS, Price, RatingSettings
 
 
 class Request(NamedTuple):
@@ -36,7 +34,7 @@ class Requests:
     def build(self, message: str, again: bool = False) -> Request:
         parameters = self._again if again else self._first
         messages = [self._system, {"role": "user", "content": message}]
-        limit = max((parameters.get(name, 0) for name in _LIMITS), default=0)
+        limit = max((parameters.get(name, 0) for name in TOKEN_LIMITS), default=0)
         return Request(to_json(parameters | {"messages": messages}), limit or self._usual_limit)
 
     def key(self, message: str) -> bytes:

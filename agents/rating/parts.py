@@ -1,10 +1,9 @@
 """Cuts a long text into parts, and makes one rating of several."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 from agents.rating.protocols.base import MAX_FINDINGS
-from schemas.rated import RatedText
+from schemas.rated import Answer, RatedText
 
 _BREAKS = (("\n",), (". ", "! ", "? "), (" ",))
 
@@ -27,7 +26,7 @@ def split(text: str, size: int) -> list[str]:
 
 
 def lowest(ratings: Sequence[RatedText]) -> RatedText:
-    """The lowest overall level, the least favourable set of answers, and the gravest findings.
+    """The lowest overall level, each question's lowest answer, and the gravest findings.
 
     An average would let nine harmless parts hide a slanted one. If a rating is refused or failed,
     so is the whole.
@@ -35,7 +34,7 @@ def lowest(ratings: Sequence[RatedText]) -> RatedText:
     if len(ratings) == 1:
         return ratings[0]
     rated = [each for each in ratings if each.status == "rated"]
-    rated.sort(key=lambda each: (5 if each.overall is None else each.overall, _mean_rating(each)))
+    rated.sort(key=lambda each: (6 if each.overall is None else each.overall, not _quotes(each)))
     found = dict.fromkeys(finding for each in rated for finding in each.findings)
     findings = (
         *[each for each in found if each.kind == "addresses_rater"][:MAX_FINDINGS],
@@ -44,11 +43,16 @@ def lowest(ratings: Sequence[RatedText]) -> RatedText:
     if unrated := [each for each in ratings if each.status != "rated"]:
         gravest = min(unrated, key=lambda each: each.status != "refused")
         return gravest.model_copy(update={"findings": findings})
-    answers = min(rated, key=_mean_rating).answers
+    by_question = zip(*(each.answers for each in rated if each.answers), strict=True)
+    answers = tuple(min(given, key=_gravity) for given in by_question)
     return rated[0].model_copy(update={"answers": answers, "findings": findings})
 
 
-def _mean_rating(rated: RatedText) -> float:
-    """Of the answers that the model is sure of. With none, it ranks behind every other."""
-    sure = [each.rating for each in rated.answers if each.rating and each.confidence in (3, 4)]
-    return fmean(sure) if sure else 5
+def _quotes(rated: RatedText) -> bool:
+    return any(finding.quote for finding in rated.findings)
+
+
+def _gravity(answer: Answer) -> tuple[bool, int, int]:
+    """Sure answers before unsure ones, then the lower rating, then the higher confidence."""
+    confidence = answer.confidence or 0
+    return (answer.rating is None or confidence < 3, answer.rating or 5, -confidence)

@@ -18,6 +18,7 @@ from pydantic_settings import NoDecode
 from streams.settings import BaseGroup
 
 DEFAULT_MODEL = "gpt-6-luna"
+TOKEN_LIMITS = ("max_completion_tokens", "max_tokens")
 
 
 class Price(NamedTuple):
@@ -85,6 +86,14 @@ class RatingSettings(BaseGroup):
         if url.username or url.password or url.query:
             raise ValueError("give the address without a user or query; a key is OPENAI_API_KEY")
         return str(url).rstrip("/")
+
+    @field_validator("request_options")
+    @classmethod
+    def _check_options(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in TOKEN_LIMITS:
+            if not isinstance(options.get(name), int | None):
+                raise ValueError(f"{name} must be a whole number")
+        return options
 
     @field_validator("prices", mode="before")
     @classmethod

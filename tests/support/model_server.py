@@ -129,7 +129,7 @@ class ModelServer:
         )
         await runner.setup()
         await web.SockSite(runner, self._socket, backlog=2048).start()
-        while not self._stop.is_set():  # noqa: ASYNC110
+        while not self._stop.is_set():
             await asyncio.sleep(0.02)
         await runner.cleanup()
 
