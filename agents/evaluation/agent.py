@@ -24,6 +24,7 @@ from streams.ownership import sole_owner
 from streams.progress import tracked
 from streams.publisher import Publisher, open_publisher
 from streams.records import Record
+from streams.tasks import until_first
 from streams.topics import Topic
 
 NAME = "evaluation"
@@ -80,14 +81,10 @@ class _Evaluation:
         await self._store.write(Batch())  # counts any window that is new in the settings
         await self._refresh()
         REGISTRY.register(self._collector)
-        tasks = [asyncio.create_task(each) for each in (self._consume(), self._keep_fresh())]
         try:
-            await next(asyncio.as_completed(tasks))
+            await until_first(self._consume(), self._keep_fresh())
         finally:
             REGISTRY.unregister(self._collector)
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
 
     async def _consume(self) -> None:
         rounds = AlertRounds(self._store, self._follower, self._publisher)
