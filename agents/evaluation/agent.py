@@ -1,6 +1,7 @@
 """Binds evaluation to its topics."""
 
 import asyncio
+import sqlite3
 import time
 from contextlib import suppress
 
@@ -73,7 +74,7 @@ class _Evaluation:
         self._caught_up = False
         self._changed = asyncio.Event()
         self._collector = EvaluationCollector()
-        self._dead_letters: set[tuple[str, int]] | None = None
+        self._dead_letters: set[tuple[str, int, int, int]] | None = None
 
     async def run(self) -> None:
         """Returns when the store's file is no longer the open one."""
@@ -127,8 +128,11 @@ class _Evaluation:
             async for found in read_all(self._cluster, Topic.DEAD_LETTERS):
                 with suppress(ValueError):
                     letter = DeadLetter.model_validate_json(found.value)
-                    self._dead_letters.add((letter.id, letter.timestamp))
-        return (record.dead_letter(NAME, "").event.id, record.timestamp) in self._dead_letters
+                    if letter.stage == NAME:
+                        known = letter.topic, letter.partition, letter.offset, letter.timestamp
+                        self._dead_letters.add(known)
+        place = record.topic, record.partition, record.offset, record.timestamp
+        return place in self._dead_letters
 
     async def _keep_fresh(self) -> None:
         while True:
@@ -148,6 +152,6 @@ class _Evaluation:
 
         try:
             await asyncio.to_thread(refresh, self._caught_up)
-        except UserError:
+        except (UserError, sqlite3.DatabaseError):
             if not self._store.is_replaced():
                 raise

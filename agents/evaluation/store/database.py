@@ -73,7 +73,9 @@ def open_for_writing(data_dir: Path, cluster: str) -> Database:
     return open_for_writing(data_dir, cluster)
 
 
-def insert(db: Database, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
+def insert(
+    db: Database, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "DO NOTHING"
+) -> None:
     if not rows:
         return
     marks = f"({','.join('?' * len(rows[0]))})"
@@ -81,8 +83,7 @@ def insert(db: Database, into: str, rows: Sequence[Sequence[Any]], on_conflict: 
     for start in range(0, len(rows), step):
         part = rows[start : start + step]
         db.execute(
-            f"INSERT INTO {into} VALUES {','.join([marks] * len(part))} "
-            f"ON CONFLICT DO {on_conflict or 'NOTHING'}",
+            f"INSERT INTO {into} VALUES {','.join([marks] * len(part))} ON CONFLICT {on_conflict}",
             list(chain.from_iterable(part)),
         )
 

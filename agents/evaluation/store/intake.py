@@ -17,11 +17,11 @@ _DERIVED = ("standings", "queue", "outbox", "points")
 
 
 def take_in(db: Database, batch: Batch) -> None:
-    """Call it inside a transaction."""
+    """Call it inside a transaction, with at most 30,000 objects."""
     # 1. Find each object's key and facts.
     insert(db, "objects (id)", [(object_id,) for object_id in batch.news])
-    found = "objects WHERE id IN (SELECT value FROM json_each(?))"
-    ids: dict[int, str] = dict(map(tuple, select(db, "key, id", found, json.dumps([*batch.news]))))
+    named = f"objects WHERE id IN ({','.join('?' * len(batch.news))})"
+    ids: dict[int, str] = dict(map(tuple, select(db, "key, id", named, *batch.news)))
     known = histories.read(db, list(ids))
     news = {key: batch.news[ids[key]] for key in sorted(ids)}
 

@@ -85,7 +85,7 @@ CREATE TRIGGER count_point AFTER INSERT ON points BEGIN
     INSERT INTO tallies
     SELECT span, new.dimension, new.name, new.editorial, new.level, new.shadow, 1
     FROM windows WHERE start <= new.at
-    ON CONFLICT DO UPDATE SET n = n + 1;
+    ON CONFLICT (span, dimension, name, editorial, level, shadow) DO UPDATE SET n = n + 1;
 END;
 
 CREATE TRIGGER uncount_point AFTER DELETE ON points BEGIN

@@ -8,10 +8,9 @@ stored start along, so that those points are few.
 import time
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
 
 from agents.evaluation.points import Dimension
-from agents.evaluation.store.database import Database, among, select
+from agents.evaluation.store.database import Database, select
 
 Counts = dict[tuple[int, int, int], int]
 """How many points have each editorial score, level and shadow level."""
@@ -48,13 +47,14 @@ def read(
 def slide(db: Database, spans: Collection[int], now: int) -> None:
     """Move each window's start to where it is now. Writes nothing unless a point has left."""
     starts = dict(map(tuple, select(db, "span, start", "windows")))
-    for table in ("windows", "tallies") if starts.keys() - spans else ():
-        db.execute(f"DELETE FROM {table} WHERE span NOT {among(list(spans))}")
+    for unused in starts.keys() - spans:
+        db.execute("DELETE FROM windows WHERE span = ?", (unused,))
+        db.execute("DELETE FROM tallies WHERE span = ?", (unused,))
     for span in spans:
         correction, bounds = _correction(starts.get(span, _NEVER), now - span)
         moved = db.execute(
             f"""INSERT INTO tallies SELECT ?, * FROM ({correction}) WHERE true
-                ON CONFLICT DO UPDATE SET n = n + excluded.n""",
+                ON CONFLICT (span, {_CELL}) DO UPDATE SET n = n + excluded.n""",
             (span, *bounds),
         )
         if moved.rowcount or span not in starts:
@@ -66,7 +66,7 @@ def _start_of(db: Database, span: int) -> int:
     return int(found[0]) if found else _NEVER
 
 
-def _correction(old_start: int, start: int) -> tuple[str, tuple[Any, ...]]:
+def _correction(old_start: int, start: int) -> tuple[str, tuple[int, ...]]:
     """A query, and its values, for what the counts change by when a window's start moves."""
     query = f"SELECT {_CELL}, ? * count(*) FROM points WHERE at >= ? AND at < ? GROUP BY {_CELL}"
     return query, (-1 if start > old_start else 1, *sorted((old_start, start)))

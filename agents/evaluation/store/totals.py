@@ -38,7 +38,7 @@ def count(changes: Counter[tuple[str, str]], known: History, news: History) -> N
 
 def add(db: Database, changes: Counter[tuple[str, str]]) -> None:
     rows = [(*key, n) for key, n in changes.items()]
-    insert(db, "totals", rows, on_conflict="UPDATE SET n = n + excluded.n")
+    insert(db, "totals", rows, on_conflict="(name, label) DO UPDATE SET n = n + excluded.n")
 
 
 def read(db: Database) -> Totals:

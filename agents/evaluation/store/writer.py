@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,7 +63,8 @@ class Writer:
             if batch.news:
                 take_in(db, batch)
             offsets = [(*place, offset) for place, offset in batch.offsets.items()]
-            insert(db, "offsets", offsets, "UPDATE SET next_offset = excluded.next_offset")
+            moving_on = "(topic, kafka_partition) DO UPDATE SET next_offset = excluded.next_offset"
+            insert(db, "offsets", offsets, on_conflict=moving_on)
             return bool(db.execute("SELECT EXISTS (SELECT * FROM outbox)").fetchone()[0])
 
         return await self._call(write)
@@ -81,6 +82,19 @@ class Writer:
         rows = await self._call(lambda db: db.execute(query).fetchall())
         return [event for key, alert_id, event in rows if wanted[key] == alert_id]
 
+    async def close(self) -> None:
+        """Leaves no write-ahead log with content, which SQLite would apply to a restored file."""
+
+        def close() -> None:
+            with closing(self._db), suppress(sqlite3.DatabaseError):  # the disk may be full
+                if self.is_replaced():
+                    for suffix in ("-wal", "-shm"):
+                        Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+                else:
+                    self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        await asyncio.shield(asyncio.wrap_future(self._thread.submit(close)))
+
     async def _call(self, work: Callable[[Database], T]) -> T:
         def transaction() -> T:
             with self._db as db:
@@ -97,10 +111,11 @@ async def open_writer(settings: EvaluationSettings, cluster: str) -> AsyncIterat
     # With one thread, closing comes after a transaction that a cancelled call left running.
     with ThreadPoolExecutor(1, "store") as thread:
         db = await _in_thread(thread, path, lambda: open_for_writing(settings.data_dir, cluster))
+        writer = Writer(settings, db, thread)
         try:
-            yield Writer(settings, db, thread)
+            yield writer
         finally:
-            await asyncio.shield(asyncio.wrap_future(thread.submit(db.close)))
+            await writer.close()
 
 
 async def _in_thread(thread: Executor, path: Path, work: Callable[[], T]) -> T:

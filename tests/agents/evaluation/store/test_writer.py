@@ -51,6 +51,29 @@ async def test_a_deletion_leaves_no_text_in_the_file(settings):
         assert (b"Geheim" in on_disk, details.event in on_disk) == (kept, kept)
 
 
+async def test_a_backup_that_is_moved_over_the_open_store_stays_whole(settings, tmp_path):
+    log, path = Log(), store_path(settings.data_dir)
+    async with open_writer(settings, "cluster") as store:
+        await store.write(batch_of([log.record(score("early", 4), 1)]))
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("VACUUM INTO ?", [str(tmp_path / "backup")])
+        await store.write(batch_of(log.record(score(str(n), 4), 2) for n in range(100)))
+        (tmp_path / "backup").replace(path)
+        assert store.is_replaced()
+    async with open_writer(settings, "cluster") as store:
+        assert (stored_ids(settings), await store.offsets()) == ({"early"}, {(Topic.SCORES, 0): 1})
+
+
+async def test_odd_ids_and_names_stay_as_they_are(settings, store):
+    log, ids, odd = Log(), ["007", "7", "1e3", "ä'\"😀\\"], "a\x00😀"
+    for id in ids:
+        for event in (score(id, 1, disciplines=[odd]), editorial(id, 4, editor=odd)):
+            await store.write(batch_of([log.record(event, 1)]))
+    with reading(settings.data_dir) as db:
+        assert [queries.item(db, id).standing.editorial.editor for id in ids] == [odd] * 4
+        assert summarise(db, settings)["all"].disciplines[odd].pairs == 4
+
+
 async def test_the_store_of_another_cluster_is_set_aside(settings):
     async with open_writer(settings, "one") as store:
         await store.write(batch_of([Log().record(score("a", 4), 1)]))
