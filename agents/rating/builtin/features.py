@@ -13,6 +13,8 @@ from zlib import crc32
 
 FEATURES = 2**19
 """The first places belong to the cue classes, and the others are shared by hashing."""
+PASSAGE_WORDS = 50
+"""The length of a short paragraph."""
 
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u00ad\u0300-\u036f]){0,59}|[!?:]")
 _QUOTATION = re.compile(r'„[^„“”"]{1,800}[“”"]|»[^»«]{1,800}«|«[^»«]{1,800}»|["“][^"“”]{1,800}["”]')
@@ -40,11 +42,12 @@ def normal(word: str) -> str:
 
 
 def word_features(word: str) -> list[int]:
-    """The features of a normal word: itself, its runs of 4 and 5 letters, and its cue class."""
+    """The features of a normal word: itself twice, its runs of 4 and 5 letters, its cue class."""
     marked = f"<{word}>"
     pieces = [marked[at : at + size] for size in (4, 5) for at in range(len(marked) - size + 1)]
     places = [
-        CUE_CLASSES + crc32(piece.encode()) % (FEATURES - CUE_CLASSES) for piece in (word, *pieces)
+        CUE_CLASSES + crc32(piece.encode()) % (FEATURES - CUE_CLASSES)
+        for piece in (word, word, *pieces)
     ]
     cue = next((_CUES[form] for form in _cue_forms(word) if form in _CUES), None)
     return places if cue is None else [*places, cue]
@@ -55,9 +58,21 @@ def phrase_features(words: Sequence[str]) -> Iterator[tuple[int, int]]:
     return ((at, _PHRASES[pair]) for at, pair in enumerate(pairwise(words)) if pair in _PHRASES)
 
 
+def repeats(words: Sequence[str]) -> list[int]:
+    """Where a word repeats within a passage. It then tells the topic, and does not count again."""
+    counted_at: dict[str, int] = {}
+    found = []
+    for at, word in enumerate(words):
+        if word in counted_at and at - counted_at[word] < PASSAGE_WORDS:
+            found.append(at)
+        else:
+            counted_at[word] = at
+    return found
+
+
 def scale(words: int) -> float:
-    """Makes sums comparable between lengths. The 20 keeps one word from deciding a short text."""
-    return float((words + 20) ** -0.5)
+    """Makes sums comparable between lengths. The 40 keeps one word from deciding a short text."""
+    return float((words + 40) ** -0.5)
 
 
 def _cue_forms(word: str) -> Iterator[str]:

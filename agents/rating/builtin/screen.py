@@ -1,30 +1,30 @@
 """Weighs each word of a text, and finds the passages that weigh too much."""
 
 from functools import lru_cache
-from math import log
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.rating.builtin.features import (
+    PASSAGE_WORDS,
     WORD,
     normal,
     own_words,
     phrase_features,
+    repeats,
     scale,
     word_features,
 )
-from agents.rating.builtin.language import MIN_GERMAN_SHARE, looks_german
+from agents.rating.builtin.language import is_german, vote
 from agents.rating.builtin.weights import Weights
 
 WHOLE_WORDS = 130
-"""A text up to this length is one passage, like the training texts."""
-PASSAGE_WORDS = 70
-"""In a longer text, every run of this many words is a passage."""
-LENGTH_PENALTY = 0.7
-"""The more passages a text has, the likelier one stands out by chance. So the threshold rises by
-this much each time their number grows by a factor of e."""
+"""A text up to this length is one passage. In a longer one, each run of PASSAGE_WORDS is one."""
+LENGTH_PENALTY = 1.0
+"""The more passages a text has, the likelier one stands out by chance. The largest of n
+random margins grows like the root of log n, and so does the threshold, by this factor."""
 
 
 class Reading(NamedTuple):
@@ -56,17 +56,18 @@ class Screen:
         known = list(map(self._word, WORD.findall(own_words(text))))
         if not known:
             return None
-        words, word_weights, german = zip(*known, strict=True)
-        if sum(german) < MIN_GERMAN_SHARE * len(words):
+        words, word_weights, votes = zip(*known, strict=True)
+        if not is_german(votes):
             return None
         weights = np.array(word_weights)
+        weights[repeats(words)] = 0
         for at, feature in phrase_features(words):
             weights[at : at + 2] += self._features[feature] / 2
         size = len(words) if len(words) <= WHOLE_WORDS else PASSAGE_WORDS
         sums = np.convolve(weights, np.ones(size), "valid")
-        penalty = LENGTH_PENALTY * log(len(words) / size)
+        penalty = LENGTH_PENALTY * sqrt(log(len(words) / size))
         return Reading(weights, sums * scale(size) + self._bias - penalty)
 
-    def _weigh(self, written: str) -> tuple[str, float, bool]:
+    def _weigh(self, written: str) -> tuple[str, float, int]:
         word = normal(written)
-        return word, sum(map(self._features.__getitem__, word_features(word))), looks_german(word)
+        return word, sum(map(self._features.__getitem__, word_features(word))), vote(word)

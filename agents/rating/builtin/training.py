@@ -20,6 +20,7 @@ from agents.rating.builtin.features import (
     normal,
     own_words,
     phrase_features,
+    repeats,
     scale,
     word_features,
 )
@@ -28,9 +29,9 @@ from streams.errors import UserError
 
 FOLDS = 5
 # One cue stands for hundreds of words, so its weight is held back less than a piece's.
-_CUE_EMPHASIS = 1.2
+_CUE_EMPHASIS = 0.7
 _PIECE_EMPHASIS = 0.1
-_LOGISTIC_C = 8
+_LOGISTIC_C = 10
 
 
 class Example(NamedTuple):
@@ -96,7 +97,9 @@ def _feature_counts(texts: Sequence[str]) -> Any:
     places, values = [], []
     for text in texts:
         words = [normal(word) for word in WORD.findall(own_words(text))]
-        found = [place for word in words for place in features_of(word)]
+        repeated = set(repeats(words))
+        counted = [word for at, word in enumerate(words) if at not in repeated]
+        found = [place for word in counted for place in features_of(word)]
         found += [place for _, place in phrase_features(words)]
         unique, count = np.unique(np.array(found, np.int32), return_counts=True)
         places.append(unique)
