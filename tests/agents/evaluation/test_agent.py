@@ -1,4 +1,5 @@
 import asyncio
+import json
 import math
 import shutil
 import sqlite3
@@ -34,6 +35,13 @@ async def alerted_until(cluster, marker):
     return sorted(each for each in await eventually(ids) if not each.startswith("marker"))
 
 
+async def send_to_one_partition(cluster, topic, *batches):
+    async with open_publisher(cluster) as publisher:
+        for batch in batches:
+            values = [json.dumps(event).encode() for event in batch]
+            await asyncio.gather(*(publisher.send_bytes(topic, b"key", each) for each in values))
+
+
 def delete_store(cluster):
     for file in cluster.settings.data_dir.glob("store.sqlite*"):
         file.unlink()
@@ -61,15 +69,22 @@ async def test_pairs_form_in_either_order_and_a_low_level_raises_one_alert(clust
 
 
 async def test_no_alert_overtakes_a_backlog_of_editorial_scores(cluster):
-    async with evaluating(cluster), open_publisher(cluster) as publisher:
+    async with evaluating(cluster):
         await shows("evaluation_catching_up", 0)
-        filler = [b'{"id": "other-%d", "score": 4}' % n for n in range(5000)]
-        await asyncio.gather(
-            *(publisher.send_bytes(Topic.EDITORIAL_SCORES, b"k", x) for x in filler)
-        )
-        await publisher.send_bytes(Topic.EDITORIAL_SCORES, b"k", b'{"id": "seen", "score": 4}')
+        others = [editorial(f"other-{n}", 4) for n in range(5000)]
+        await send_to_one_partition(cluster, Topic.EDITORIAL_SCORES, others, [editorial("seen", 4)])
         await send(cluster, Topic.SCORES, score("seen", 1), score("unseen", 1))
         assert await alerted_until(cluster, "marker") == ["unseen"]
+
+
+async def test_a_backlog_raises_no_alert_for_a_version_that_it_supersedes(cluster):
+    early = [score("mended", 1), score("gone", 1), score("low", 1)]
+    late = [score("mended", 4, 2, "Neu."), deletion("gone", 2)]
+    others = [score(f"other-{n}", 4) for n in range(2000)]
+    await send_to_one_partition(cluster, Topic.SCORES, early, others, late)
+    async with evaluating(cluster):
+        await shows("evaluation_catching_up", 0)
+        assert await alerted_until(cluster, "marker") == ["low"]
 
 
 async def test_a_rebuilt_or_restored_store_repeats_and_adds_nothing(cluster, tmp_path):
