@@ -1,8 +1,8 @@
 """Tells what kind of document a download is, and reads it."""
 
+import codecs
 import re
-
-from bs4.dammit import UnicodeDammit
+from contextlib import suppress
 
 from agents.enrichment.extraction.pdf import read_pdf
 from agents.enrichment.extraction.web_page import judge, read_html
@@ -12,29 +12,31 @@ from agents.enrichment.text.cleaning import clean
 from schemas.enriched import FetchOutcome
 
 _HTML = re.compile(rb"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
-_UTF8_LETTER = re.compile(rb"[\xc3\xce-\xd1][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_META_CHARSET = re.compile(r"""<meta[^<>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 
 
 def extract(body: bytes, media_type: str, charset: str | None, extractor: Extractor) -> Page:
     """The body counts for more than the declared type, which servers often get wrong."""
-    start = body[:1024]
-    if start.lstrip().startswith(b"%PDF-"):
+    is_html = bool(_HTML.search(body[:1024]))
+    if body[:1024].lstrip().startswith(b"%PDF-") or ("pdf" in media_type and not is_html):
         return read_pdf(body)
-    if _HTML.search(start):
-        return read_html(_decode(body, charset), extractor)
-    if "pdf" in media_type:
-        return read_pdf(body)
-    if "html" in media_type:
-        return read_html(_decode(body, charset), extractor)
-    if media_type == "text/plain":
-        return judge(clean(_decode(body, charset)))
+    text = _decode(body, charset)
+    is_binary = "\0" in text[:1024]
+    if is_html or ("html" in media_type and not is_binary):
+        return read_html(text, extractor)
+    if media_type == "text/plain" and not is_binary:
+        return judge(clean(text))
     return Page(FetchOutcome.UNSUPPORTED_TYPE)
 
 
 def _decode(body: bytes, charset: str | None) -> str:
     text = body.decode("utf-8-sig", "replace")
+    invalid, beyond_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
     # Valid UTF-8 hardly arises by chance, so it outranks the declaration, even with a stray byte.
-    if text.count("\ufffd") <= len(_UTF8_LETTER.findall(body)):
+    if invalid <= beyond_ascii / 2:
         return text
-    declared = [charset] if charset else []
-    return UnicodeDammit(body, user_encodings=declared, is_html=True).unicode_markup or text
+    for declared in (charset or "", *_META_CHARSET.findall(text[:4096])):
+        with suppress(LookupError, ValueError):
+            if codecs.lookup(declared).name != "iso8859-1":  # browsers read that as cp1252
+                return body.decode(declared)
+    return body.decode("cp1252", "replace")

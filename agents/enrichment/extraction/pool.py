@@ -25,11 +25,10 @@ log = structlog.get_logger()
 
 class Pool:
     def __init__(self, settings: EnrichmentSettings) -> None:
-        self._workers = [_Worker(settings) for _ in range(settings.extraction_processes)]
         # Last in, first out: a further process starts only once the others are busy.
-        self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()
-        for worker in self._workers:
-            self._idle.put_nowait(worker)
+        self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue(settings.extraction_processes)
+        while not self._idle.full():
+            self._idle.put_nowait(_Worker(settings))
 
     async def extract(self, download: Download) -> Page:
         worker = await self._idle.get()
@@ -40,8 +39,8 @@ class Pool:
             self._idle.put_nowait(worker)
 
     async def aclose(self) -> None:
-        for worker in self._workers:
-            await worker.stop()
+        for _ in range(self._idle.maxsize):
+            await (await self._idle.get()).stop()
 
 
 class _Worker:

@@ -19,6 +19,8 @@ SHORT_CHARS = 300
 """A shorter text may be only a part of the content, or the links around a video."""
 
 _MAX_META_CHARS = 5000
+# On a page with little else, trafilatura would take these for the text.
+_MENUS = "//nav | //footer | //*[@role='navigation']"
 _BREAKS_GOOSE = re.compile(
     r"<\?xml[^<>]*>|<meta[^<>]*charset[^<>]*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.IGNORECASE
 )
@@ -29,7 +31,7 @@ _CURTAINS = (FetchOutcome.NO_TEXT, FetchOutcome.COOKIE_WALL, FetchOutcome.NEEDS_
 def read_html(html: str, extractor: Extractor) -> Page:
     tree = trafilatura.load_html(html if "<html" in html[:300].lower() else f"<html>{html}</html>")
     if tree is None:
-        return Page(FetchOutcome.NO_TEXT)
+        return Page(FetchOutcome.EXTRACTION_FAILED if html.strip() else FetchOutcome.NO_TEXT)
     meta = _metadata(tree)
     summary = max(meta.get("description", ""), meta.get("og:description", ""), key=len)
     summary = "" if junk_kind(summary) else summary
@@ -55,21 +57,22 @@ def judge(text: str) -> Page:
 
 def _attempts(tree: HtmlElement, html: str, extractor: Extractor) -> Iterator[str]:
     if extractor == "auto":
-        yield trafilatura.extract(tree, include_comments=False) or ""
+        yield trafilatura.extract(tree, include_comments=False, prune_xpath=_MENUS) or ""
     # Never pass goose3 the URL or an empty page: it would fetch by itself, past every guard.
     yield _goose().extract(raw_html=_BREAKS_GOOSE.sub("", html) or "<html/>").cleaned_text
 
 
 def _best(attempts: Iterator[str]) -> Page:
-    pages = []
-    for text in attempts:
-        page = judge(clean(text))
-        if len(page.text) >= SHORT_CHARS:
-            return page
-        pages.append(page)
-    # A scrap that one extractor finds beside the other's junk is the rest of that junk.
-    junk = [page for page in pages if page.outcome not in (FetchOutcome.OK, FetchOutcome.NO_TEXT)]
-    return junk[0] if junk else max(pages, key=lambda page: len(page.text))
+    first = clean(next(attempts))
+    page = judge(first)
+    if len(page.text) >= SHORT_CHARS:
+        return page
+    second = judge(clean(next(attempts, "")))
+    if page.outcome not in (FetchOutcome.OK, FetchOutcome.NO_TEXT):
+        # Only what is not part of the junk counts: a wall may have lost its notice in goose3.
+        new_chars = sum(len(line) for line in second.text.splitlines() if line not in first)
+        return second if new_chars >= SHORT_CHARS else page
+    return page if len(page.text) > len(second.text) else second
 
 
 def _metadata(tree: HtmlElement) -> dict[str, str]:

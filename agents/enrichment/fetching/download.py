@@ -1,5 +1,6 @@
 """Reads the body of a response, up to a cap."""
 
+import re
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
@@ -13,8 +14,7 @@ from schemas.enriched import FetchOutcome
 
 _IN_MEMORY_BYTES = 200_000
 """A larger body waits for extraction in a temporary file, since hundreds may wait at once."""
-_READABLE = ("text/html", "text/plain", "application/xhtml+xml", "application/pdf")
-_UNDECLARED = ("", "application/x-pdf", "application/download", "application/force-download")
+_MAY_HOLD_TEXT = re.compile(r"^$|^text/|html|pdf|download$|octet-stream$")
 
 
 class Download(NamedTuple):
@@ -27,7 +27,7 @@ class Download(NamedTuple):
 async def read_body(response: httpx.Response, max_bytes: int) -> Download:
     """Raises FetchFailure, before the download where the headers tell enough."""
     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    if media_type not in _READABLE + _UNDECLARED and not media_type.endswith("/octet-stream"):
+    if not _MAY_HOLD_TEXT.search(media_type):
         raise FetchFailure(FetchOutcome.UNSUPPORTED_TYPE, media_type[:100])
     if int(response.headers.get("Content-Length", 0)) > max_bytes:
         raise FetchFailure(FetchOutcome.TOO_LARGE)

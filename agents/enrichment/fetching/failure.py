@@ -38,10 +38,13 @@ def status_failure(status: int) -> FetchFailure:
 def translated_errors() -> Iterator[None]:
     try:
         yield
+    except (httpx.InvalidURL, httpx.RemoteProtocolError) as error:
+        # httpx parses each Location, even if it is not to follow it.
+        raise FetchFailure(FetchOutcome.BAD_REDIRECT, "malformed Location") from error
     except (httpx.HTTPError, aiohttp.ClientError, TimeoutError) as error:
         raise _translate(error) from error
-    except (httpx.InvalidURL, ValueError) as error:  # httpx parses each Location, followed or not
-        raise FetchFailure(FetchOutcome.BAD_REDIRECT, "malformed Location") from error
+    except ValueError as error:
+        raise FetchFailure(FetchOutcome.BAD_RESPONSE, "malformed header") from error
 
 
 def _translate(error: Exception) -> FetchFailure:
@@ -59,8 +62,6 @@ def _translate(error: Exception) -> FetchFailure:
                 return FetchFailure(FetchOutcome.TLS_ERROR, name)
             case httpx.UnsupportedProtocol():
                 return FetchFailure(FetchOutcome.INVALID_URL, name)
-            case httpx.RemoteProtocolError():
-                return FetchFailure(FetchOutcome.BAD_REDIRECT, "malformed Location")
             case aiohttp.ClientResponseError():
                 return FetchFailure(FetchOutcome.BAD_RESPONSE, "not HTTP")
         cause = cause.__cause__

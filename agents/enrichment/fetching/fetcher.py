@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ RETRY_PAUSES = (0.5, 2.0)
 """Not the policy of `streams.retry`, which waits out any outage: a site may be gone for good."""
 
 _MAX_PAUSE = 3600.0
+_HOST = re.compile(rb"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-fA-F:.]*:[\da-fA-F.]*")  # or IPv6
 
 Reply = Download | httpx.URL
 """A body, or where a redirect leads."""
@@ -119,8 +121,8 @@ def _web_url(
 ) -> httpx.URL:
     try:
         url = httpx.URL(address)
-        if url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65_536:
-            url.raw_host.decode().encode("idna")  # raises for an empty or overlong label
+        port_fits = url.port is None or 0 < url.port < 65_536
+        if url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host) and port_fits:
             return url
     except (httpx.InvalidURL, ValueError):
         pass

@@ -16,7 +16,8 @@ _INLINE_TAGS = (
 # Only a known name makes a tag, and only real attributes may follow it: "a<b und c>d" stays.
 _ATTRIBUTES = r"""(?: \s (?= [^<>=]*+ = \s*["'] | [\w-]++ = ) [^<>]*+ | \s*+ /? )"""
 _TAG = re.compile(
-    rf"</? (?: (?P<block>{_BLOCK_TAGS}) | (?P<cell>t[dh]) | {_INLINE_TAGS} ) {_ATTRIBUTES} >",
+    rf"""</? (?= [a-z] [^<>]*+ > )
+         (?: (?P<block>{_BLOCK_TAGS}) | (?P<cell>t[dh]) | {_INLINE_TAGS} ) {_ATTRIBUTES} >""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NOT_SHOWN = re.compile(
@@ -29,11 +30,14 @@ _NOT_SHOWN = re.compile(
 # Exports escape twice. The semicolon is required, or "?a=1&copy=2" would gain a ©.
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
 # Windows' quotation marks and dashes, if they were read as Latin-1.
-_MISREAD = re.compile(r"[\x80-\x9f]")
+_MISREAD = re.compile(r"[\x80-\x9f]+")
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff"
     r"\ufeff\ufffe\uffff\U000e0000-\U000e007f]"
 )
+# "u" and its dots as two characters. Normalising a whole text takes quadratic time on piled marks.
+_MARK = re.compile(r"[\u0300-\u036f]")
+_DECOMPOSED = re.compile(rf"\w{_MARK.pattern}{{1,4}}")
 
 
 def clean(text: str) -> str:
@@ -47,8 +51,10 @@ def clean(text: str) -> str:
             lambda found: found[0].encode("latin-1").decode("cp1252", "ignore"), text
         )
         text = _INVISIBLE.sub("", text)
+    if _MARK.search(text):
+        text = _DECOMPOSED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), text)
     lines = (" ".join(line.split()) for line in text.splitlines())
-    return unicodedata.normalize("NFC", "\n".join(filter(None, lines)))
+    return "\n".join(filter(None, lines))
 
 
 def clean_line(text: str) -> str:

@@ -4,12 +4,11 @@ import re
 from importlib.resources import files
 
 _WORD = re.compile(r"[^\W\d_]{2,60}")
-_ABBREVIATIONS = ("Abb", "Abs", "Art", "bspw", "bzw", "ca", "Dr", "etc", "evtl", "ggf", "inkl")
-_ABBREVIATIONS += ("Jh", "Kap", "Mio", "Mrd", "Nr", "Prof", "sog", "St", "usw", "vgl")
+_ABBREVIATIONS = "Abb Abs Art bspw bzw ca Dr etc evtl ggf inkl Jh Kap Mio Mrd Nr Prof sog St vgl"
 # A full stop ends no sentence in "z. B.", "3. Oktober" or "Dr. Weber", but does after a year.
 _SENTENCE_END = re.compile(
     r"[.!?…\n](?:(?<=\n)|(?<!\b\w\.)(?<!\b\d\d\.)"
-    + "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS)
+    + "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS.split())
     + r"""["'“”«»)]? (?![a-zäöü]))"""
 )
 
