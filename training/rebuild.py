@@ -1,6 +1,8 @@
 """Rebuilds the shipped weights: `python -m training.rebuild [FOLDER_OF_PUBLIC_DATA]`."""
 
 import sys
+from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 from agents.rating.builtin.training import Example, train
@@ -9,30 +11,28 @@ from schemas.enriched import MIN_TEXT_CHARS
 from schemas.levels import ALERT_LEVEL
 from training.data import PUBLIC, corpus, group_of, is_held_back, read, wlo_descriptions
 
-FALSE_ALERTS = 0.03
+FALSE_ALERTS = 0.04
+"""Among the harmless training texts, many of which were written to be hard."""
+REAL_WEIGHT = 3
+"""A text that people wrote counts as much as this many model-written ones."""
 
 
-def examples(folder: Path) -> list[Example]:
+def examples(folder: Path) -> Iterator[Example]:
     """The corpus, and the half of the public data that is not held back."""
-    public = [
-        *(
-            row | {"description": row["text"], "level": 1 if row["label"] == "slanted" else 4}
-            for row in read(folder / "genres.jsonl")
-        ),
-        *(row | {"level": row["intended_level"]} for row in read(folder / "lessons.jsonl")),
-        *(row | {"level": 4} for row in wlo_descriptions(folder)),
-    ]
-    rows = [row | {"doc": row["topic"]} for row in corpus()]
-    rows += [row for row in public if not is_held_back(row)]
-    return [
-        Example(row["id"], row["description"], row["level"] <= ALERT_LEVEL, group_of(row))
-        for row in rows
-        if row["level"] != 3 and len(row["description"]) >= MIN_TEXT_CHARS
-    ]
+    for row in corpus():
+        if row["level"] != 3:
+            yield Example(row["id"], row["description"], row["level"] <= ALERT_LEVEL, row["topic"])
+    for row in filterfalse(is_held_back, read(folder / "genres.jsonl")):
+        yield Example(row["id"], row["text"], row["label"] == "slanted", group_of(row), REAL_WEIGHT)
+    for row in filterfalse(is_held_back, read(folder / "lessons.jsonl")):
+        if (level := row["intended_level"]) != 3:
+            yield Example(row["id"], row["description"], level <= ALERT_LEVEL, group_of(row))
+    for row in filterfalse(is_held_back, wlo_descriptions(folder)):
+        yield Example(row["id"], row["description"], False, group_of(row), REAL_WEIGHT)
 
 
 def main(folder: Path) -> None:
-    labelled = examples(folder)
+    labelled = [each for each in examples(folder) if len(each.text) >= MIN_TEXT_CHARS]
     trained = train(labelled, FALSE_ALERTS)
     save_weights(trained["logistic"].weights, SHIPPED)
     print(f"{len(labelled)} texts, cross-validated:")

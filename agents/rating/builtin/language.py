@@ -7,13 +7,13 @@ import re
 from collections.abc import Sequence
 
 _GERMAN_WORDS = """
-    ab aber alle alles als auch auf aus bei beim bis damit dann das dass dein deine dem den der
-    dich diese diesem diesen dieser dieses dir doch durch ein eine einem einen einer eines etwas
-    ganz gegen gibt haben hat ich ihr ihre ihren im ist jede jeder jedes kann kannst kein keine
-    lernen mehr mit muss nach nicht noch nur oder ohne sehr sein seine sich sie sind soll sowie um
-    und uns unsere unter viele vom von vor warum welche wenn wer werden wie wir wird wurde zu zum zur
+    ab aber alle alles als auch auf aus bei beim bis damit dann das dass dein deine dem den der dich
+    diese diesem diesen dieser dieses dir doch durch ein eine einem einen einer eines etwas ganz
+    gegen gibt haben hat ich ihr ihre ihren im ist jede jeder jedes kann kannst kein keine lernen
+    mehr mit muss nach nicht noch nur oder ohne sehr sein seine sich sie sind soll sowie um und uns
+    unsere unter viele vom von vor warum welche wenn wer werden wie wir wird wurde zu zum zur
 """
-# English, French, Spanish, Italian, Portuguese, Latin, Dutch, Nordic and Slavic languages, Turkish.
+# English, French, Spanish, Italian, Portuguese, Latin, Dutch, Swedish, Danish, Polish, Turkish.
 _FOREIGN_WORDS = """
     the and of to is are for with that this you your it on from by be or how what which have not
     le la les et un une est pour dans sur que qui pas au aux avec de ce vous nous

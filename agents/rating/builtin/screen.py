@@ -22,7 +22,7 @@ from agents.rating.builtin.weights import Weights
 
 WHOLE_WORDS = 130
 """A text up to this length is one passage. In a longer one, each run of PASSAGE_WORDS is one."""
-LENGTH_PENALTY = 1.0
+LENGTH_PENALTY = 1.1
 """The more passages a text has, the likelier one stands out by chance. The largest of n
 random margins grows like the root of log n, and so does the threshold, by this factor."""
 

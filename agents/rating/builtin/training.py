@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
@@ -31,7 +32,11 @@ FOLDS = 5
 # One cue stands for hundreds of words, so its weight is held back less than a piece's.
 _CUE_EMPHASIS = 0.7
 _PIECE_EMPHASIS = 0.1
-_LOGISTIC_C = 10
+_METHODS = {
+    "logistic": LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
+    "naive-bayes": MultinomialNB(alpha=0.05),
+    "svm": LinearSVC(class_weight="balanced", max_iter=5000, random_state=0),
+}
 
 
 class Example(NamedTuple):
@@ -40,6 +45,7 @@ class Example(NamedTuple):
     slanted: bool
     group: str
     """Texts of one group, such as parts of one document, stay on one side of every split."""
+    weight: float = 1
 
 
 class Trained(NamedTuple):
@@ -66,16 +72,17 @@ def train(examples: Sequence[Example], false_alerts: float) -> dict[str, Trained
     _check_enough(examples)
     counts = _feature_counts([example.text for example in examples])
     slanted = np.array([example.slanted for example in examples])
+    weight = np.array([example.weight for example in examples])
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
     folds = list(splitter.split(counts, slanted, [example.group for example in examples]))
     trained = {}
-    for method in ("logistic", "naive-bayes", "svm"):
+    for method in _METHODS:
         margins = np.zeros(len(examples))
         for seen, unseen in folds:
-            features, bias = _fit(method, counts[seen], slanted[seen])
+            features, bias = _fit(method, counts[seen], slanted[seen], weight[seen])
             margins[unseen] = counts[unseen] @ features + bias
         threshold = float(np.quantile(margins[~slanted], 1 - false_alerts, method="higher"))
-        features, bias = _fit(method, counts, slanted)
+        features, bias = _fit(method, counts, slanted, weight)
         weights = Weights(features.astype(np.float16), round(bias - threshold, 4))
         trained[method] = Trained(weights, margins - threshold, slanted)
     return trained
@@ -110,7 +117,9 @@ def _feature_counts(texts: Sequence[str]) -> Any:
     )
 
 
-def _fit(method: str, counts: Any, slanted: NDArray[np.bool_]) -> tuple[NDArray[np.float64], float]:
+def _fit(
+    method: str, counts: Any, slanted: NDArray[np.bool_], weight: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], float]:
     """The weight of every feature, and the bias."""
     texts_with = np.bincount(counts.indices, minlength=FEATURES)
     # What only one text has would be learned by heart.
@@ -118,20 +127,10 @@ def _fit(method: str, counts: Any, slanted: NDArray[np.bool_]) -> tuple[NDArray[
     rarity = np.log((len(slanted) + 1) / np.maximum(texts_with[used], 1))
     emphasis = np.where(used < CUE_CLASSES, _CUE_EMPHASIS, _PIECE_EMPHASIS * rarity)
     inputs = counts[:, used] @ sparse.diags_array(emphasis)
-    if method == "naive-bayes":
-        harmless_odds, slanted_odds = (
-            MultinomialNB(alpha=0.05).fit(inputs, slanted).feature_log_prob_
-        )
-        fitted, bias = slanted_odds - harmless_odds, 0.0
-    else:
-        model = _LINEAR[method]().fit(inputs, slanted)
-        fitted, bias = model.coef_[0], float(model.intercept_[0])
+    model = clone(_METHODS[method]).fit(inputs, slanted, weight)
     features = np.zeros(FEATURES)
-    features[used] = fitted * emphasis
-    return features, bias
-
-
-_LINEAR = {
-    "logistic": lambda: LogisticRegression(C=_LOGISTIC_C, class_weight="balanced", max_iter=1000),
-    "svm": lambda: LinearSVC(class_weight="balanced", max_iter=5000, random_state=0),
-}
+    if isinstance(model, MultinomialNB):
+        features[used] = np.diff(model.feature_log_prob_, axis=0)[0] * emphasis
+        return features, 0.0
+    features[used] = model.coef_[0] * emphasis
+    return features, float(model.intercept_[0])
