@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from structlog.contextvars import bound_contextvars
+
 from agents.enrichment.metrics import FETCHES
 from agents.enrichment.page import Page
 from agents.enrichment.settings import EnrichmentSettings
@@ -31,7 +33,7 @@ class Enricher:
     ) -> EnrichedObject:
         """Waits for a bounded time. Whatever the URL leads to, the result names it in `fetch`."""
         description, given = await _clean(sent.description), await _clean(sent.full_text)
-        page = Page(FetchOutcome.NOT_NEEDED) if given else await self._page(sent.url)
+        page = Page(FetchOutcome.NOT_NEEDED) if given else await self._page(sent)
         FETCHES.labels(page.outcome).inc()
 
         source, full_text = _full_text(given, page)
@@ -54,10 +56,13 @@ class Enricher:
             keywords=page.keywords or keywords(full_text or description),
         )
 
-    async def _page(self, url: str) -> Page:
-        if not url:
+    async def _page(self, sent: LearningObject) -> Page:
+        if not sent.url:
             return Page(FetchOutcome.NO_URL)
-        return await self.read_page(url) if self.read_page else Page(FetchOutcome.DISABLED)
+        if not self.read_page:
+            return Page(FetchOutcome.DISABLED)
+        with bound_contextvars(id=sent.id):
+            return await self.read_page(sent.url)
 
 
 @asynccontextmanager

@@ -123,7 +123,7 @@ def _web_url(
         url = httpx.URL(address)
         port_fits = url.port is None or 0 < url.port < 65_536
         if url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host) and port_fits:
-            return url
+            return url.copy_with(userinfo=b"")  # never log in anywhere on a stranger's word
     except (httpx.InvalidURL, ValueError):
         pass
     raise FetchFailure(otherwise, "not an http or https URL")

@@ -113,6 +113,13 @@ async def test_a_cookie_lasts_for_one_object(sites, fetch):
     assert [request.headers.get("Cookie") for request in site.requests[2:]] == ["seen=1", None]
 
 
+async def test_a_password_in_a_url_is_not_sent(sites, fetch):
+    site = await sites.serve({"*": reply("page")})
+
+    assert await fetch(site.origin.replace("//", "//user:secret@")) == b"page"
+    assert [request.headers.get("Authorization") for request in site.requests] == [None, None]
+
+
 async def test_the_fetcher_names_itself(sites, make_fetch):
     site = await sites.serve({"*": reply("page")})
 

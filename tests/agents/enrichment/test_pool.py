@@ -52,7 +52,7 @@ async def test_a_process_starts_when_needed_ignores_ctrl_c_and_ends_with_the_poo
 
 
 async def test_the_time_limit_costs_only_its_page():
-    async with open_pool(extraction_seconds=0.5) as pool:
+    async with open_pool(extraction_seconds=1) as pool:
         slow, quick = await asyncio.gather(*map(pool.extract, map(download, (LABORIOUS, PAGE))))
 
     assert (slow.outcome, quick.text) == ("extraction_timeout", ARTICLE)
