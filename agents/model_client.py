@@ -52,6 +52,7 @@ class Filtered(BadInput):
 @dataclass(frozen=True)
 class ModelClient:
     _client: openai.AsyncOpenAI
+    _url: str
     _key: SecretStr | None
 
     async def post(self, path: str, body: bytes, reply: type[Reply], timeout: float) -> Reply:
@@ -59,7 +60,9 @@ class ModelClient:
         try:
             async with asyncio.timeout(timeout):
                 # The typed `create()` would walk the prompt and the schema anew for each call.
-                response = await self._client.post(path, cast_to=httpx2.Response, content=body)
+                response = await self._client.post(
+                    self._url + path, cast_to=httpx2.Response, content=body
+                )
             return reply.model_validate_json(response.content)
         except TimeoutError:
             raise TimedOut(f"the model server gave no reply within {timeout:g} s") from None
@@ -115,14 +118,15 @@ async def open_model_client(url: str, key: SecretStr | None) -> AsyncIterator[Mo
     transport = openai.DefaultAioHttpClient(
         follow_redirects=False, limits=httpx2.Limits(max_connections=4096, keepalive_expiry=4)
     )
+    url = url.rstrip("/") or OPENAI_URL
     secret = key.get_secret_value() if key else "none"
     async with openai.AsyncOpenAI(
         # The client would take any of these three from the environment.
-        base_url=url or OPENAI_URL,
+        base_url=url,
         api_key=secret,
         default_headers={"Authorization": f"Bearer {secret}"},
         max_retries=0,
         timeout=httpx2.Timeout(None, connect=10),
         http_client=transport,
     ) as client:
-        yield ModelClient(client, key)
+        yield ModelClient(client, url, key)

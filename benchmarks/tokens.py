@@ -22,7 +22,8 @@ from schemas.enriched import Material
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 PRICE = KNOWN_PRICES[DEFAULT_MODEL]
-CACHED_FROM, CACHED_IN_STEPS = 1024, 128
+CACHED_FROM = 1024
+"""A shorter prefix is not cached."""
 # The rows have no metadata, but the compact prompt sends some.
 MATERIAL = Material(
     id="typical",
@@ -81,7 +82,7 @@ def _one_line(value: object) -> str:
 
 def cost(prefix: float, message: float, reply: float, cache_hits: bool = True) -> float:
     """Micro-USD for one text."""
-    cached = prefix // CACHED_IN_STEPS * CACHED_IN_STEPS * (cache_hits and prefix >= CACHED_FROM)
+    cached = prefix if cache_hits and prefix >= CACHED_FROM else 0
     return cached * PRICE.cached + (prefix - cached + message) * PRICE.input + reply * PRICE.output
 
 

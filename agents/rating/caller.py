@@ -2,6 +2,8 @@
 
 import asyncio
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
 
 from agents.model_client import (
     Busy,
@@ -20,6 +22,8 @@ from agents.rating.throttle import Throttle
 from streams.errors import BadInput, Fault, Outage, UserError
 from streams.retry import Retrier
 
+MOST_DOUBLINGS = 3
+"""Each time-out doubles a call's time limit, up to this many times."""
 _ERROR_KINDS: dict[type[Exception], str] = {
     Unreachable: "unreachable",
     Busy: "busy",
@@ -27,6 +31,12 @@ _ERROR_KINDS: dict[type[Exception], str] = {
     TimedOut: "timeout",
     Rejected: "rejected",
 }
+
+
+@dataclass
+class _Call:
+    request: Request
+    timeouts: int = 0
 
 
 class Caller:
@@ -54,16 +64,14 @@ class Caller:
 
     async def call(self, request: Request) -> Completion:
         """Blocks for as long as an outage lasts. Raises BadInput if only this request fails."""
-        timeout = self._settings.model_timeout
+        call = _Call(request)
         replies_at_fault: int | None = None
 
         async def attempt() -> Completion:
-            nonlocal timeout, replies_at_fault
+            nonlocal replies_at_fault
             try:
-                return await self._send(request, timeout)
-            except Fault as fault:
-                if isinstance(fault, TimedOut):
-                    timeout *= 2
+                return await self._send(call)
+            except Fault:
                 if replies_at_fault is not None:
                     await self._await_other_reply(replies_at_fault)
                 replies_at_fault = self._replies
@@ -80,30 +88,33 @@ class Caller:
         async with self._probing:
             while self._replies == replies:
                 with suppress(BadInput):
-                    await self._retrier.call(self._send_probe)
+                    await self._retrier.call(partial(self._send_probe, _Call(self._probe)))
 
-    async def _send_probe(self) -> None:
+    async def _send_probe(self, probe: _Call) -> None:
         try:
-            await self._send(self._probe, self._settings.model_timeout)
+            await self._send(probe)
         except (Rejected, Filtered) as error:
             advice = "Check OPENAI_API_KEY, OPENAI_BASE_URL and NEUTRALITY_MODEL"
             kind = Outage if self._patient else UserError
             raise kind(f"{advice}: {error}") from error
 
-    async def _send(self, request: Request, timeout: float) -> Completion:
+    async def _send(self, call: _Call) -> Completion:
         model = self._settings.model
-        most = request.most_cost(self._price)
+        timeout = self._settings.model_timeout * 2 ** min(call.timeouts, MOST_DOUBLINGS)
+        most = call.request.most_cost(self._price)
         reservation = self._budget.reserve(most) if self._budget else nullcontext(Charge(most))
         async with self._throttle.slot(), reservation as charge:
             metrics.MODEL_CALLS.labels(model).inc()
             try:
                 with metrics.MODEL_SECONDS.labels(model).time():
                     completion = await self._client.post(
-                        "/chat/completions", request.body, Completion, timeout
+                        "/chat/completions", call.request.body, Completion, timeout
                     )
             except (Outage, Fault) as error:
                 metrics.MODEL_ERRORS.labels(model, _ERROR_KINDS.get(type(error), "server")).inc()
-                if not isinstance(error, TimedOut):  # the server may have finished that one
+                if isinstance(error, TimedOut):  # the server may yet finish it, and charge for it
+                    call.timeouts += 1
+                else:
                     charge.cost = 0
                 raise
             self._replies += 1

@@ -10,6 +10,10 @@ from pydantic_core import to_json
 from agents.rating.protocols.base import RatingProtocol
 from agents.rating.settings import TOKEN_LIMITS, Price, RatingSettings
 
+CACHE_WRITE_FACTOR = 1.25
+"""OpenAI's price for a token that it writes to its prefix cache, against the input price."""
+_EXPLICIT = {"mode": "explicit"}
+
 
 class Request(NamedTuple):
     body: bytes
@@ -17,16 +21,19 @@ class Request(NamedTuple):
 
     def most_cost(self, price: Price) -> float:
         """In micro-USD. No token is shorter than a byte."""
-        return len(self.body) * max(price.input, price.cached) + self.max_tokens * price.output
+        dearest = max(price.input * CACHE_WRITE_FACTOR, price.cached)
+        return len(self.body) * dearest + self.max_tokens * price.output
 
 
 class Requests:
     """Builds requests. All but the last message is fixed, so that prefix caches hit."""
 
     def __init__(self, settings: RatingSettings, protocol: RatingProtocol) -> None:
-        self._system = {"role": "system", "content": protocol.system}
         self._first = _parameters(settings, protocol, again=False)
         self._again = _parameters(settings, protocol, again=True)
+        marked = {"type": "text", "text": protocol.system, "prompt_cache_breakpoint": _EXPLICIT}
+        content = [marked] if "prompt_cache_options" in self._first else protocol.system
+        self._system = {"role": "system", "content": content}
         self._usual_limit = protocol.max_tokens
         # The address counts, since some servers answer with their one model to any name.
         self._fixed = hashlib.sha256(to_json([settings.openai_base_url, self._first, self._system]))
@@ -60,6 +67,10 @@ def _parameters(settings: RatingSettings, protocol: RatingProtocol, again: bool)
         parameters["max_tokens"] = limit
     if re.match(r"gpt-(?:5\.|[6-9])", settings.model):
         parameters["reasoning_effort"] = "none"
+    # From 5.6 on, OpenAI would cache each whole request, at a surcharge, and not the fixed part.
+    at_openai = re.match(r"$|https://[\w.]*api\.openai\.com/", settings.openai_base_url)
+    if at_openai and re.match(r"gpt-(?:5\.[6-9]|[6-9])", settings.model):
+        parameters |= {"prompt_cache_options": _EXPLICIT, "prompt_cache_key": protocol.version}
     parameters |= settings.request_options
     return {name: value for name, value in parameters.items() if value is not None}
 
@@ -70,6 +81,7 @@ class Refusal(Exception):
 
 class _PromptDetails(BaseModel):
     cached_tokens: NonNegativeInt | None = None
+    cache_write_tokens: NonNegativeInt | None = None
 
 
 class Usage(BaseModel):
@@ -87,7 +99,9 @@ class Usage(BaseModel):
 
     def cost(self, price: Price) -> float:
         """In micro-USD."""
-        return float(sum(count * getattr(price, kind) for kind, count in self.tokens.items()))
+        details = self.prompt_tokens_details or _PromptDetails()
+        surcharge = (details.cache_write_tokens or 0) * price.input * (CACHE_WRITE_FACTOR - 1)
+        return surcharge + float(sum(n * getattr(price, kind) for kind, n in self.tokens.items()))
 
 
 class _Message(BaseModel):

@@ -56,7 +56,7 @@ class RatingSettings(BaseGroup):
     model_concurrency: int = Field(default=256, ge=1, le=4096)
     """The most model calls that a worker has in flight. It makes fewer while the server is busy."""
     model_timeout: float = Field(default=120, gt=0)
-    """Seconds that a call may take. A call that ran out of time gets twice as long next time."""
+    """Seconds that a call may take. A time-out doubles it for that call, up to eightfold."""
     part_chars: int = Field(default=6000, ge=1000)
     """A longer text is rated in parts of at most this many characters."""
     read_chars: int = Field(default=100_000, ge=1000)

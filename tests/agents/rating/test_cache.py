@@ -14,6 +14,7 @@ from agents.rating.cache import Cache
 
 async def main():
     cache = Cache(pathlib.Path("cache"), 10)
+    await cache.get(b"")
     for n in range(200):
         await cache.put(f"{sys.argv[1]}{n}".encode(), "reply")
     os.kill(os.getpid(), 9)

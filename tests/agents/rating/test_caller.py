@@ -12,7 +12,7 @@ from tests.agents.rating.helpers import TEXT, lesson, lessons, metric, rate, rat
 from tests.support.kafka import eventually
 from tests.support.model_server import ModelServer, error
 
-OUTAGES = ["500", "503", "quota", "html", "no_choices", "disconnect", "hang", "400", "401", "404"]
+OUTAGES = ["500", "503", "quota", "html", "no_choices", "disconnect", "400", "401", "404"]
 
 
 def statuses(rated):
@@ -22,12 +22,22 @@ def statuses(rated):
 @pytest.mark.parametrize("outage", OUTAGES)
 async def test_a_worker_waits_out_an_outage_and_fails_nothing(server, outage):
     server.outage = outage
-    timeout = 0.05 if outage == "hang" else 60
-    rating = asyncio.create_task(rate_all(lessons(2), Cluster(Settings()), model_timeout=timeout))
+    rating = asyncio.create_task(rate_all(lessons(2), Cluster(Settings())))
     await eventually(lambda: server.calls.total() > 20)
     assert not rating.done()
     server.outage = None
     assert statuses(await rating) == {"rated"}
+
+
+async def test_a_hang_is_given_up_and_asked_again(server):
+    server.script.extend(["hang"] * 3)
+    assert (await rate(model="hanging", model_timeout=0.1)).overall == 4
+    assert metric("model_errors_total", model="hanging", kind="timeout") >= 3
+
+
+async def test_a_text_that_always_hangs_fails_in_the_end(server):
+    rated = await rate(f"{TEXT} #bad:hang", model_timeout=0.04)
+    assert (rated.status, rated.note[-22:]) == ("failed", "no reply within 0.32 s")
 
 
 async def test_a_server_that_is_down_is_waited_for(server):
@@ -48,7 +58,7 @@ async def test_a_lone_text_that_the_server_cannot_take_fails_in_the_end(server, 
 
 
 async def test_a_model_slower_than_the_time_limit_gets_more_time(server):
-    server.delay = lambda text: 0.3 if text == TEXT else 0
+    server.delay = lambda text: 0.25
     assert (await rate(model_timeout=0.1)).overall == 4
 
 

@@ -13,20 +13,19 @@ pytestmark = [
 ]
 
 
+async def rate(objects, **settings):
+    return await rate_all(objects, openai_base_url=URL, model_timeout=1500, **settings)
+
+
 @pytest.mark.parametrize("protocol", ["compact", "study"])
-async def test_a_real_server_gives_whole_replies_and_reuses_the_prefix(protocol):
-    model = f"llama-{protocol}"
-    rated = await rate_all(
-        lessons(2),
-        openai_base_url=URL,
-        model=model,
-        protocol=protocol,
-        model_concurrency=1,
-        model_timeout=900,
-    )
-    for text in (each.texts["description"] for each in rated):
-        assert (text.status, text.note) == ("rated", "")
-        assert [answer.question for answer in text.answers] == list(range(1, 25))
-        assert (text.overall is not None) == (protocol == "compact")
-    assert metric("model_tokens_total", model=model, kind="output") > 0
-    assert metric("model_tokens_total", model=model, kind="cached") > 500
+async def test_a_real_server_gives_a_whole_reply(protocol):
+    [rated] = await rate(lessons(1), model="small", protocol=protocol)
+    text = rated.texts["description"]
+    assert (text.status, text.note) == ("rated", "")
+    assert [answer.question for answer in text.answers] == list(range(1, 25))
+    assert (text.overall is not None) == (protocol == "compact")
+
+
+async def test_the_fixed_part_hits_the_prefix_cache():
+    await rate(lessons(2, start=1), model="cached", model_concurrency=1)
+    assert metric("model_tokens_total", model="cached", kind="cached") > 1000
