@@ -5,23 +5,11 @@ from typing import Any
 
 from schemas.levels import is_meant_as_level
 
-PROPERTIES = (
-    "cclom:title",
-    "cclom:general_description",
-    "ccm:wwwurl",
-    "ccm:oeh_publisher_combined",
-    "ccm:taxonid",
-    "ccm:taxonid_DISPLAYNAME",
-    "ccm:oeh_quality_neutralness",
-    "cm:modified",
-    "cm:name",
-    "sys:node-uuid",
-)
-"""All that are read."""
-
 _GROUPS = ("properties", "ref", "additional_data")
 _FLATTENED = re.compile(r"^(properties|additional_data)[._]")
-_PROPERTY_KEYS = frozenset(name.lower() for name in PROPERTIES)
+_SIGNS_OF_A_NODE = frozenset(
+    {"cclom:title", "cclom:general_description", "ccm:wwwurl", "cm:modified", "cm:name"}
+)
 
 
 def node_fields(data: dict[str, Any]) -> dict[str, Any] | None:
@@ -30,7 +18,7 @@ def node_fields(data: dict[str, Any]) -> dict[str, Any] | None:
     The node may be as the API returns it, or flattened as in `properties.cclom:title`.
     """
     flat = _flatten(data["node"] if isinstance(data.get("node"), dict) else data)
-    if _PROPERTY_KEYS.isdisjoint(flat) and "ref.id" not in flat:
+    if _SIGNS_OF_A_NODE.isdisjoint(flat) and ("id" in flat or "ref.id" not in flat):
         return None
 
     def values(name: str) -> list[Any]:

@@ -76,4 +76,4 @@ def stamp(own_time: datetime | None, arrived: int, offset: int) -> Version:
 
     An own time in the future counts as the arrival, or it would outrank every correction.
     """
-    return Version(min(epoch_ms(own_time), arrived) if own_time else arrived, offset)
+    return Version(max(0, min(epoch_ms(own_time), arrived)) if own_time else arrived, offset)

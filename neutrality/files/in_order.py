@@ -72,7 +72,8 @@ async def in_order(
                 await changed.wait()
         await ended
     finally:
-        for each in (ended, *started):
+        ended.cancel()
+        for each in started:
             each.cancel()
         room.release()
         await asyncio.gather(ended, *started, return_exceptions=True)

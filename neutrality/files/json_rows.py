@@ -48,7 +48,7 @@ def _lines(lines: Iterable[str], name: str, problems: Problems) -> Iterator[tupl
 def _parse(text: str) -> Any:
     check_decoded(text)
     try:
-        return from_json(text.rstrip())
+        return from_json(text.rstrip().removesuffix(","))
     except ValueError as error:
         raise ValueError(f"not JSON: {str(error).replace(' at line 1 ', ' at ')}") from error
 

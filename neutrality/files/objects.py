@@ -18,7 +18,7 @@ _OTHER_NAMES = {
     "id": ("node_id", "nodeid", "object_id", "uuid", "kennung", "nr", "nr."),
     "title": ("titel",),
     "description": ("beschreibung", "text"),
-    "full_text": ("fulltext", "full-text", "volltext", "text"),
+    "full_text": ("additional_data.full_text", "fulltext", "volltext", "text"),
     "url": ("link", "wwwurl"),
     "publisher": ("herausgeber", "anbieter", "bezugsquelle"),
     "disciplines": ("discipline", "fach", "fächer", "fachgebiet"),
@@ -45,16 +45,20 @@ def read_objects(path: Path | str, problems: Problems) -> Iterator[tuple[Row, Le
 
 
 def learning_object(row: Row) -> LearningObject | Deletion:
-    """Raises ValueError. In a table with no id column, the id is `line-` and the line's number."""
+    """For work without a broker, which needs no time of change. Raises ValueError.
+
+    In a table with no id column, the id is `line-` and the line's number.
+    """
     fields = _event_fields(row)
     if row.in_table:
         fields.setdefault("id", f"line-{row.line}")
-    return _object(row, fields)
+    return _object(row, fields | {"modified_at": None})
 
 
 def event_to_publish(row: Row) -> LearningObject | Deletion | EditorialScore:
     """Raises ValueError."""
     fields = _event_fields(row)
+    fields |= {name: _time(fields[name]) for name in ("modified_at", "rated_at") if name in fields}
     if not _is_score(row, fields):
         return _object(row, fields)
     _check_id(row, fields)
@@ -78,12 +82,12 @@ def _is_score(row: Row, fields: dict[str, Any]) -> bool:
 def _object(row: Row, fields: dict[str, Any]) -> LearningObject | Deletion:
     _check_id(row, fields)
     if not fields.get("deleted"):
-        if "texts" in row.fields and "description" not in fields:
-            raise ValueError("this is a result of `rate`: give it to `score` or `evaluate`")
         # A table that seems to have only titles has its texts under a name that is unknown here.
         wanted = _CONTENT[1:] if row.in_table else _CONTENT
         if fields.keys().isdisjoint(wanted):
             raise ValueError(f"no description, full_text or url among {list_columns(row.fields)}")
+        if row.in_table and not any(map(fields.get, _CONTENT)):
+            raise ValueError("the row has no title, description, full_text or url")
     return read_object(fields)
 
 
@@ -97,6 +101,8 @@ def _check_id(row: Row, fields: dict[str, Any]) -> None:
 def _event_fields(row: Row) -> dict[str, Any]:
     """The row's values under the events' field names, and in the events' notation."""
     given = row.fields
+    if "texts" in given and "description" not in given:
+        raise ValueError("this is a result of `rate`: give it to `score` or `evaluate`")
     if row.in_table:
         given = {name: _unpacked(cell) for name, cell in given.items()}
     given = node_fields(given) or given
@@ -107,10 +113,13 @@ def _event_fields(row: Row) -> dict[str, Any]:
                 fields[field] = given[name]
                 used.add(name)
                 break
-    for field, read in _NOTATIONS.items():
-        if field in fields:
-            fields[field] = None if is_missing(fields[field]) else read(fields[field])
-    return fields
+    for field in ("disciplines", "deleted", "editorial_score"):
+        if field in fields and is_missing(fields[field]):
+            fields[field] = None
+    return fields | {
+        "disciplines": _names(fields.get("disciplines")),
+        "deleted": _flag(fields.get("deleted") or False),
+    }
 
 
 def _unpacked(cell: str | None) -> object:
@@ -129,13 +138,15 @@ def _names(value: object) -> object:
 
 
 def _time(value: object) -> object:
-    text = str(value).strip()
+    if is_missing(value):
+        return None
+    text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", str(value).strip())
     if match := _GERMAN_DATE.fullmatch(text):
         day, month, year, hour, minute, second = (int(part or 0) for part in match.groups())
         with suppress(ValueError):
             return datetime(year, month, day, hour, minute, second)
     elif re.fullmatch(r"\d{4}-.*|\d{9,13}(\.\d+)?|0", text):
-        return value
+        return text
     raise ValueError(f"{text[:60]!r} is not a clear time: write it as 2025-12-31 or 31.12.2025")
 
 
@@ -144,12 +155,3 @@ def _flag(value: object) -> bool:
     if text not in _YES | _NO:
         raise ValueError(f"deleted: {text[:60]!r} is neither true nor false")
     return text in _YES
-
-
-_NOTATIONS = {
-    "disciplines": _names,
-    "modified_at": _time,
-    "rated_at": _time,
-    "deleted": _flag,
-    "editorial_score": lambda score: score,
-}

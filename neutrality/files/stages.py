@@ -40,7 +40,7 @@ async def enrich_file(
         async def enrich(given: Input) -> Result:
             return await _enriched(enricher, given)
 
-        jobs = _jobs(path, keep, problems, reuse_enriched=False)
+        jobs = _jobs(path, keep, problems, retry_fetches=True)
         await _run(jobs, enrich, settings.enrichment_concurrency, "Enriched", problems)
 
 
@@ -70,7 +70,7 @@ async def rate_file(
                 return score(await rate_object(rater, enriched), rule)
 
         print(f"Rater: {rater.name}. Rule: {rule.label}.", file=sys.stderr)
-        jobs = _jobs(path, keep, problems, reuse_enriched=True)
+        jobs = _jobs(path, keep, problems, retry_fetches=False)
         concurrency = settings.enrichment_concurrency + settings.rating_concurrency
         await _run(jobs, rate, concurrency, "Rated", problems)
 
@@ -86,7 +86,7 @@ def _check_kept(keep: Sequence[str], output: type[Result]) -> None:
 
 
 def _jobs(
-    path: Path, keep: Sequence[str], problems: Problems, reuse_enriched: bool
+    path: Path, keep: Sequence[str], problems: Problems, retry_fetches: bool
 ) -> Iterator[_Job]:
     for row in read_rows(path, problems, keep, HEADER_HINTS):
         with problems.at(row):
@@ -94,7 +94,8 @@ def _jobs(
             if isinstance(given, Deletion):
                 print(f"{row.place}: a deletion, which is left out", file=sys.stderr)
                 continue
-            if reuse_enriched and "text_source" in row.fields and not row.in_table:
+            is_enriched = "text_source" in row.fields and not row.in_table
+            if is_enriched and (given.full_text or not retry_fetches):
                 fields = {name: value for name, value in row.fields.items() if value is not None}
                 given = EnrichedObject.model_validate(fields | vars(given))
             yield _Job(row.place, given, {column_key(each): row.get(each) for each in keep})

@@ -24,7 +24,7 @@ _DELIMITERS = ",;\t|"
 def csv_rows(lines: Iterator[str], name: str, hints: Hints, problems: Problems) -> Iterator[Row]:
     csv.field_size_limit(MAX_CHARS)
     head = list(islice(lines, 4 * HEAD_ROWS))
-    if any("\0" in line for line in head):
+    if sum(line.count("\0") for line in head) > 3:  # more than a stray one
         raise UserError(f"{name} is not JSON, CSV or xlsx: save it as one of these.")
     delimiter = max(_DELIMITERS, key=lambda each: _fit(head, each, hints))
     records = _csv_records(chain(head, lines), delimiter, name, problems)

@@ -26,7 +26,7 @@ class Tally:
 
     def __exit__(self, error_type: object, *_: object) -> None:
         if self._outcomes and error_type is not SystemExit:
-            parts = (f"{outcome} {count:,}" for outcome, count in self._outcomes.most_common())
+            parts = (f"{outcome} {count:,}" for outcome, count in sorted(self._outcomes.items()))
             self._show(f"{self._verb} {self._outcomes.total():,}: {', '.join(parts)}.", end="\n")
 
     def _show(self, text: str, end: str) -> None:

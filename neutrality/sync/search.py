@@ -20,6 +20,7 @@ MAX_RESULTS = 10_000
 """The search answers 500 if it is asked for results beyond this many."""
 
 _DEADLINE_SECONDS = 180
+_PAUSES_WHILE_EMPTY = (0, 0.1, 0.5)
 _TIME: TypeAdapter[Time] = TypeAdapter(Time)
 _ADVICE = {
     400: "check NEUTRALITY_SYNC_METADATA_SET, whose query needs `virtual:time_after_modified`",
@@ -76,7 +77,7 @@ class Search:
         """A page may be short or empty, since nodes that the user may not read are left out."""
         count = min(self.page_size, MAX_RESULTS - skip)
         ascending = [True, not query.ties_reversed, not query.ties_reversed]
-        for pause in (0, 0.1, 0.5):
+        for pause in _PAUSES_WHILE_EMPTY:
             await asyncio.sleep(pause)
             page = await self._retrier.call(partial(self._ask, query, ascending, skip, count))
             if page.nodes or 0 < page.total <= skip:

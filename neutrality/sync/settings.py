@@ -39,7 +39,10 @@ class SyncSettings(BaseGroup):
         """People paste the host, the API's root or any page of the repository."""
         if not url:
             return url
-        parts = urlsplit(str(HttpUrl(url)))
+        try:
+            parts = urlsplit(str(HttpUrl(url)))
+        except ValueError:
+            raise ValueError("not an address like https://example.org") from None
         if "@" in parts.netloc:
             raise ValueError("give the user in NEUTRALITY_SYNC_USER, not in the address")
         prefix = parts.path.partition("/edu-sharing")[0].rstrip("/")

@@ -1,0 +1,31 @@
+from streams.topics import MAX_INPUT_BYTES, Topic
+from tests.support.command import neutrality
+from tests.support.edu_sharing import node
+from tests.support.kafka import events
+from tests.support.saved_files import as_jsonl
+
+
+async def test_a_mixed_file_is_sent_in_order_and_its_bad_rows_are_named(cluster, saved):
+    versions = [{"id": "a", "description": f"Fassung {n}"} for n in range(300)]
+    rows = [
+        {"id": "large", "full_text": "x" * MAX_INPUT_BYTES},
+        {"id": "a", "score": 6},
+        {"id": "a", "score": "4", "editor": "E", "note": "privat"},
+        node("n"),
+        *versions,
+        {"id": "a", "deleted": True},
+    ]
+    done = neutrality("publish", saved(as_jsonl(rows)))
+
+    assert done.returncode == 1
+    assert sorted(done.stderr.splitlines()) == [
+        "Error: 2 problems (see above). All other rows were processed.",
+        "Sent 303: deletions 1, editorial scores 1, learning objects 301.",
+        "rows, line 1: 4,000,046 bytes are over the limit of 4,000,000",
+        "rows, line 2: score: '6' is not a score from 0 to 5",
+    ]
+    objects = await events(cluster, Topic.LEARNING_OBJECTS)
+    assert [each for each in objects if each["id"] == "a"] == [*versions, rows[-1]]
+    assert len(objects) == 302
+    assert "Erika" not in str(objects)
+    assert await events(cluster, Topic.EDITORIAL_SCORES) == [{"id": "a", "score": 4, "editor": "E"}]
