@@ -6,8 +6,6 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-import uvloop
-
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -32,4 +30,6 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> bool:
             await task
         return not task.cancelled()
 
-    return uvloop.run(main())
+    # Not uvloop: it raises RuntimeError on a write to a broken connection, which silently ends
+    # aiokafka's background tasks, so that a worker never recovers from a broker's crash.
+    return asyncio.run(main())

@@ -1,4 +1,5 @@
 import os
+import re
 import uuid
 from pathlib import Path
 
@@ -13,12 +14,15 @@ MAVEN_URL = os.environ.get("NEUTRALITY_MAVEN_URL") or Settings.model_fields["mav
 TEST_BROKERS = os.environ.get("TEST_BROKERS")
 
 
+def foreign_settings():
+    return [name for name in os.environ if re.match(r"(?i)NEUTRALITY_|OPENAI_|.*_PROXY$", name)]
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test sees a real key, the developer's settings, a proxy or the user's data folder."""
-    for name in list(os.environ):
-        if name.upper().startswith(("NEUTRALITY_", "OPENAI_")) or name.upper().endswith("_PROXY"):
-            monkeypatch.delenv(name)
+    for name in foreign_settings():
+        monkeypatch.delenv(name)
     monkeypatch.setenv("NEUTRALITY_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("NEUTRALITY_FETCH", "false")
     monkeypatch.chdir(tmp_path)
