@@ -10,7 +10,7 @@ from schemas.rated import Finding
 class Alert(Event):
     """On `neutrality-alerts`. `id` is the learning object's."""
 
-    alert_id: str
+    alert_id: Id
     """The same for the same object and content, however often the alert is raised."""
     cause: Literal["low_level", "refused"]
     level: Level | None = None
@@ -28,3 +28,7 @@ class Delivery(Event):
 
     alert_ids: tuple[Id, ...]
     delivered_at: Time
+    also_for: dict[str, tuple[Id, ...]] = {}
+    """The other routes that are to get some of these alerts, and which ones."""
+    streak: int = 0
+    """How many messages the route has had in the current burst."""
