@@ -17,7 +17,11 @@ REAL_WEIGHT = 3
 """A text that people wrote counts as much as this many model-written ones."""
 
 
-def examples(folder: Path) -> Iterator[Example]:
+def examples(folder: Path) -> list[Example]:
+    return [each for each in _labelled(folder) if len(each.text) >= MIN_TEXT_CHARS]
+
+
+def _labelled(folder: Path) -> Iterator[Example]:
     """The corpus, and the half of the public data that is not held back."""
     for row in corpus():
         if row["level"] != 3:
@@ -32,7 +36,7 @@ def examples(folder: Path) -> Iterator[Example]:
 
 
 def main(folder: Path) -> None:
-    labelled = [each for each in examples(folder) if len(each.text) >= MIN_TEXT_CHARS]
+    labelled = examples(folder)
     trained = train(labelled, FALSE_ALERTS)
     save_weights(trained["logistic"].weights, SHIPPED)
     print(f"{len(labelled)} texts, cross-validated:")

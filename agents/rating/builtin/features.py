@@ -23,6 +23,9 @@ _ENDING = re.compile(r"(e[mnrs]?|[ns])$")
 _CLASSES = tomllib.loads(Path(__file__).with_name("cues.toml").read_text("utf-8"))
 _CUES = {cue: place for place, cues in enumerate(_CLASSES.values()) for cue in cues.split()}
 _PHRASES = {tuple(cue.split("_")): place for cue, place in _CUES.items() if "_" in cue}
+# Most words match no cue. These tell so at once.
+_FIRST_LETTERS = {cue[:4] for cue in _CUES if cue.endswith("*")}
+_LAST_LETTERS = {cue[-4:] for cue in _CUES if cue.startswith("*")}
 CUE_CLASSES = len(_CLASSES)
 
 
@@ -76,7 +79,10 @@ def scale(words: int) -> float:
 
 
 def _cue_forms(word: str) -> Iterator[str]:
-    for stem in dict.fromkeys((word, word.removesuffix("n"), _ENDING.sub("", word))):
+    """The entries of cues.toml that would match, the most exact first."""
+    for stem in (word, word.removesuffix("n"), _ENDING.sub("", word)):
         yield stem
-        yield from (f"*{stem[start:]}" for start in range(1, len(stem) - 3))
-    yield from (f"{word[:end]}*" for end in range(len(word), 3, -1))
+        if stem[-4:] in _LAST_LETTERS:
+            yield from (f"*{stem[start:]}" for start in range(1, len(stem) - 3))
+    if word[:4] in _FIRST_LETTERS:
+        yield from (f"{word[:end]}*" for end in range(len(word), 3, -1))

@@ -1,5 +1,6 @@
 """Weighs each word of a text, and finds the passages that weigh too much."""
 
+from array import array
 from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
@@ -45,9 +46,7 @@ class Reading(NamedTuple):
 
 class Screen:
     def __init__(self, weights: Weights) -> None:
-        self._features: list[float] = [0.0] * len(weights.features)
-        for place in np.flatnonzero(weights.features):
-            self._features[place] = float(weights.features[place])
+        self._features = array("f", weights.features.astype(np.float32).tobytes())
         self._bias = weights.bias
         self._word = lru_cache(maxsize=50_000)(self._weigh)
 

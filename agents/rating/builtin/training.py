@@ -1,6 +1,6 @@
 """Fits the screen's weights to labelled texts. Only this file needs scikit-learn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -33,7 +33,7 @@ FOLDS = 5
 _CUE_EMPHASIS = 0.7
 _PIECE_EMPHASIS = 0.1
 _METHODS = {
-    "logistic": LogisticRegression(C=10, class_weight="balanced", max_iter=1000),
+    "logistic": LogisticRegression(C=10, class_weight="balanced", tol=1e-7, max_iter=2000),
     "naive-bayes": MultinomialNB(alpha=0.05),
     "svm": LinearSVC(class_weight="balanced", max_iter=5000, random_state=0),
 }
@@ -67,16 +67,18 @@ class Trained(NamedTuple):
         return float(roc_auc_score(self.slanted, self.margins))
 
 
-def train(examples: Sequence[Example], false_alerts: float) -> dict[str, Trained]:
+def train(
+    examples: Sequence[Example], false_alerts: float, methods: Iterable[str] = _METHODS
+) -> dict[str, Trained]:
     """Fit each method, with the threshold at which this share of unseen harmless texts alerts."""
     _check_enough(examples)
-    counts = _feature_counts([example.text for example in examples])
+    counts = feature_counts([example.text for example in examples])
     slanted = np.array([example.slanted for example in examples])
     weight = np.array([example.weight for example in examples])
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
     folds = list(splitter.split(counts, slanted, [example.group for example in examples]))
     trained = {}
-    for method in _METHODS:
+    for method in methods:
         margins = np.zeros(len(examples))
         for seen, unseen in folds:
             features, bias = _fit(method, counts[seen], slanted[seen], weight[seen])
@@ -98,7 +100,7 @@ def _check_enough(examples: Sequence[Example]) -> None:
         )
 
 
-def _feature_counts(texts: Sequence[str]) -> Any:
+def feature_counts(texts: Sequence[str]) -> Any:
     """A sparse row for each text, whose product with the weights is the screen's sum."""
     features_of = cache(word_features)
     places, values = [], []
