@@ -64,7 +64,7 @@ def stalled() -> set[str]:
     return {each.stage for each in _running if each.stalled_for > each.stall_seconds}
 
 
-_GAUGES: dict[str, tuple[str, Callable[[Progress], float]]] = {
+GAUGES: dict[str, tuple[str, Callable[[Progress], float]]] = {
     "neutrality_lag_records": (
         "Records in this worker's partitions that are not finished.",
         lambda progress: progress.lag,
@@ -82,7 +82,7 @@ _GAUGES: dict[str, tuple[str, Callable[[Progress], float]]] = {
 
 class _ProgressCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        for name, (meaning, read) in _GAUGES.items():
+        for name, (meaning, read) in GAUGES.items():
             family = GaugeMetricFamily(name, meaning, labels=["stage"])
             for progress in list(_running):
                 family.add_metric([progress.stage], read(progress))

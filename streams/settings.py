@@ -13,7 +13,8 @@ class BaseGroup(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, populate_by_name=True)
 
     data_dir: Path = Field(default_factory=lambda: user_data_path("neutrality-stream"))
-    """The folder for the store, the caches and the local broker's data."""
+    """The folder for the store, the caches and the local broker's data. Unset:
+    `neutrality-stream` in the user's data folder, such as `~/.local/share`."""
 
 
 class KafkaSettings(BaseGroup):
@@ -22,7 +23,7 @@ class KafkaSettings(BaseGroup):
     kafka_port: int = Field(default=19092, ge=1, le=65535)
     """The local broker's port."""
     maven_url: str = ""
-    """The Maven repository that the local broker's jars come from."""
+    """The Maven repository that the local broker's jars come from. Unset: Maven Central."""
     kafka_tls: bool | None = None
     """Whether to use TLS. Unset: yes, if a user or a certificate is set."""
     kafka_ca_file: FilePath | None = None

@@ -10,7 +10,7 @@ from streams.broker.node import Node, free_port
 from streams.cluster import Cluster
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
-MAVEN_URL = os.environ.get("NEUTRALITY_MAVEN_URL") or Settings.model_fields["maven_url"].default
+MAVEN_URL = os.environ.get("NEUTRALITY_MAVEN_URL", "")
 TEST_BROKERS = os.environ.get("TEST_BROKERS")
 
 

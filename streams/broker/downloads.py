@@ -18,13 +18,16 @@ JAVA_VERSION = 17
 
 
 def kafka_jars(repository: str, cache: Path | None = None) -> list[Path]:
-    """The pinned jars. Those not yet cached are fetched from the Maven repository."""
+    """The pinned jars. Those not yet cached are fetched from `repository`, or Maven Central."""
     cache = cache or user_cache_path("neutrality-stream") / "jars"
     lines = Path(__file__).with_name("jars.sha256").read_text().splitlines()
     pinned = [line.split() for line in lines if not line.startswith("#")]
     jars = {cache / Path(path).name: (path, checksum) for checksum, path in pinned}
     with FileLock(cache / "download.lock"):
         if missing := [jar for jar in jars if not jar.exists()]:
+            from jgo.constants import MAVEN_CENTRAL_URL
+
+            repository = repository or MAVEN_CENTRAL_URL
             with httpx.Client(base_url=repository, follow_redirects=True, timeout=60) as client:
                 console = Console(stderr=True)
                 for jar in track(missing, "Downloading Apache Kafka (45 MB)", console=console):

@@ -1,0 +1,119 @@
+"""Makes the pages and JSON Schemas that come from the code: `make reference`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+
+from prometheus_client.metrics import MetricWrapperBase
+from pydantic import SecretStr
+from pydantic.fields import FieldInfo
+
+from agents.evaluation.metrics import FAMILIES, EvaluationCollector
+from neutrality.settings import Settings, variable
+from schemas.alerts import Alert, Delivery
+from schemas.dead_letters import DeadLetter
+from schemas.enriched import EnrichedObject
+from schemas.incoming import Deletion, EditorialScore, LearningObject
+from schemas.rated import RatedObject
+from schemas.scored import NeutralityScore
+from schemas.spending import Claim
+from streams.progress import GAUGES
+from streams.settings import BaseGroup
+
+DOCS = Path(__file__).parent
+EVENTS = {
+    "learning-object": LearningObject,
+    "deletion": Deletion,
+    "editorial-score": EditorialScore,
+    "enriched-object": EnrichedObject,
+    "rated-object": RatedObject,
+    "neutrality-score": NeutralityScore,
+    "alert": Alert,
+    "delivery": Delivery,
+    "dead-letter": DeadLetter,
+    "spending-claim": Claim,
+}
+_METRIC_MODULES = {
+    "Every agent": "streams.metrics",
+    "Enrichment": "agents.enrichment.metrics",
+    "Rating": "agents.rating.metrics",
+    "Alerting": "agents.alerting.metrics",
+    "Sync": "neutrality.sync.metrics",
+}
+_MADE = "`make reference` writes this page from the code."
+
+
+def files() -> dict[Path, str]:
+    schemas = {
+        DOCS / "schemas" / f"{name}.json": json.dumps(model.model_json_schema(), indent=2) + "\n"
+        for name, model in EVENTS.items()
+    }
+    return schemas | {
+        DOCS / "settings.md": "\n".join(_settings_page()),
+        DOCS / "metrics.md": "\n".join(_metrics_page()),
+    }
+
+
+def _table(title: str, header: str, rows: Iterable[Iterable[str]]) -> Iterator[str]:
+    yield from (f"## {title}", "", f"| {header} |", "|---" * (header.count("|") + 1) + "|")
+    for row in rows:
+        yield f"| {' | '.join(' '.join(cell.split()).replace('|', '&#124;') for cell in row)} |"
+    yield ""
+
+
+def _settings_page() -> Iterator[str]:
+    yield "# Settings\n"
+    yield "A flag wins over the environment, and the environment over `.env` in the current folder."
+    yield f"An empty value counts as unset. {_MADE}\n"
+    groups = [each for each in Settings.__bases__ if issubclass(each, BaseGroup)]
+    grouped = {name for group in groups for name in group.model_fields} - {"data_dir"}
+    sections = {"General": [name for name in Settings.model_fields if name not in grouped]} | {
+        group.__name__.removesuffix("Settings"): [n for n in group.model_fields if n in grouped]
+        for group in groups
+    }
+    for title, names in sections.items():
+        fields = {name: Settings.model_fields[name] for name in names}
+        rows = ((f"`{variable(n)}`", _default(f), f.description or "") for n, f in fields.items())
+        yield from _table(title, "Variable | Default | Meaning", rows)
+
+
+def _default(field: FieldInfo) -> str:
+    value = None if field.default_factory else field.default
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
+    if isinstance(value, SecretStr) or value in (None, "", (), {}):
+        return ""
+    return f"`{','.join(map(str, value)) if isinstance(value, tuple) else value}`"
+
+
+def _metrics_page() -> Iterator[str]:
+    yield "# Metrics\n"
+    yield "Each process serves those of its own agents on `/metrics`. An undefined figure is NaN."
+    yield f"[Agreement](agreement.md) explains windows and pairs. {_MADE}\n"
+    sections = {title: list(_declared_in(module)) for title, module in _METRIC_MODULES.items()}
+    sections["Every agent"] += [(n, "gauge", ["stage"], text) for n, (text, _) in GAUGES.items()]
+    kinds = {family.name: family.type for family in EvaluationCollector().describe()}
+    sections["Evaluation"] = [
+        (name, kinds[name.removesuffix("_total")], family.labels, family.meaning)
+        for name, family in FAMILIES.items()
+    ]
+    for title, metrics in sections.items():
+        rows = (
+            (f"`{name}`", kind, ", ".join(labels), text) for name, kind, labels, text in metrics
+        )
+        yield from _table(title, "Name | Type | Labels | Meaning", rows)
+
+
+def _declared_in(module: str) -> Iterator[tuple[str, str, Iterable[str], str]]:
+    for metric in vars(import_module(module)).values():
+        if isinstance(metric, MetricWrapperBase):
+            [family] = metric.describe()
+            name = family.name + "_total" * (family.type == "counter")
+            yield name, family.type, metric._labelnames, family.documentation
+
+
+if __name__ == "__main__":
+    for path, text in files().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)

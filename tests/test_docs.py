@@ -1,0 +1,38 @@
+import json
+import re
+
+import pytest
+
+from docs.reference import DOCS, files
+from neutrality.settings import Settings, variable
+from schemas.incoming import EditorialScore, read_object
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def test_the_generated_pages_are_current():
+    stale = [path.name for path, text in files().items() if path.read_text() != text]
+    assert not stale, "run `make reference`"
+
+
+def test_every_setting_is_explained():
+    assert [name for name, field in Settings.model_fields.items() if not field.description] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_settings_exist(page):
+    text = page.read_text()
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+    assert set(re.findall(r"NEUTRALITY_[A-Z_]+", text)) <= set(map(variable, Settings.model_fields))
+
+
+def test_the_example_events_are_valid():
+    examples = re.findall(r"```json\n(.*?)```", (DOCS / "events.md").read_text(), re.DOTALL)
+    learning_object, editorial_score = map(json.loads, examples)
+    assert read_object(learning_object).disciplines == ("Mathematik",)
+    assert EditorialScore.model_validate(editorial_score).score == 4
