@@ -45,6 +45,11 @@ class _Hook(BaseHTTPRequestHandler):
 
     do_PUT = do_POST
 
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(self.server.reply)
+
     def log_message(self, *_):
         pass
 

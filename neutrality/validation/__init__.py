@@ -1,0 +1,1 @@
+"""Validation on files: methods against a gold column, and the study's sample."""

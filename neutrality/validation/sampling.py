@@ -1,0 +1,69 @@
+"""The study's sample: its filter, and its round-robin draw over score and discipline."""
+
+import hashlib
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from neutrality.files.objects import read_objects
+from neutrality.files.problems import Problems
+from schemas.enriched import MIN_TEXT_CHARS, TEXT_KINDS
+from schemas.incoming import LearningObject
+
+
+class Candidate(NamedTuple):
+    lot: bytes
+    """Follows from the seed and the id alone, so the file's order has no effect."""
+    stratum: tuple[int | None, str]
+    offset: int
+
+
+def draw_sample(
+    path: Path, problems: Problems, size: int, seed: int, dropped: Counter[str]
+) -> Iterator[Any]:
+    """The drawn rows, in the order of the draw. `dropped` counts the unfit rows by cause."""
+    candidates: dict[str, Candidate] = {}
+    # The rows wait on disk: a whole repository's texts would not fit into memory.
+    with tempfile.TemporaryFile() as spool:
+        for row, found in read_objects(path, problems):
+            if candidates.pop(found.id, None):
+                dropped["replaced by a later row with its id"] += 1
+            if cause := _why_unfit(found):
+                dropped[cause] += 1
+                continue
+            lot = hashlib.sha256(f"{seed}:{found.id}".encode()).digest()
+            discipline = next(iter(found.disciplines), "").casefold()
+            candidates[found.id] = Candidate(lot, (found.editorial_score, discipline), spool.tell())
+            fields = found.model_dump(exclude_defaults=True) if row.in_table else row.fields
+            spool.write(to_json(fields) + b"\n")
+        for candidate in _round_robin(sorted(candidates.values()))[:size]:
+            spool.seek(candidate.offset)
+            yield from_json(spool.readline())
+
+
+def _why_unfit(found: LearningObject) -> str | None:
+    if found.editorial_score is None:
+        return "without a score"
+    for kind in TEXT_KINDS:
+        length = len(getattr(found, kind).strip())
+        if length < MIN_TEXT_CHARS:
+            return (
+                f"with a {kind} under {MIN_TEXT_CHARS} characters"
+                if length
+                else f"without a {kind}"
+            )
+    return None
+
+
+def _round_robin(shuffled: list[Candidate]) -> list[Candidate]:
+    """Each round takes one from every stratum that has any left."""
+    taken: Counter[tuple[int | None, str]] = Counter()
+    rounds = {}
+    for candidate in shuffled:
+        rounds[candidate] = taken[candidate.stratum]
+        taken[candidate.stratum] += 1
+    return sorted(shuffled, key=rounds.__getitem__)

@@ -1,0 +1,66 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+from tests.support.command import neutrality
+from tests.support.model_server import ModelServer
+
+TEXT = "Die Klasse untersucht, wie Pflanzen aus Licht, Wasser und Luft ihren Zucker bilden."
+MANUAL = Path(__file__).parents[3] / "docs" / "validation.md"
+
+
+def item(number, score=4, discipline="Biologie", **fields):
+    texts = {"description": f"{TEXT} {number}", "full_text": f"{TEXT} Teil {number}"}
+    return (
+        {"id": f"o{number}", "editorial_score": score, "disciplines": [discipline]} | texts | fields
+    )
+
+
+def lines(rows):
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
+
+
+def sample(rows, *options):
+    run = neutrality("sample", "-", *options, stdin=lines(rows))
+    return [json.loads(line) for line in run.stdout.splitlines()], run
+
+
+def test_the_filter_says_what_it_left_out():
+    kept = [item(1, score=0), item(2, description="x" * 60, own="column")]
+    unfit = [item(3, score=None), item(4, full_text=""), item(5, description="x" * 59)]
+    drawn, run = sample([item(1), *kept, *unfit])
+    assert sorted(drawn, key=lambda row: row["id"]) == kept
+    for cause in ("1 without a score", "1 without a full_text", "1 with a description under 60"):
+        assert cause in run.stderr
+    assert sample(unfit)[1].returncode == 1
+
+
+def test_the_draw_is_even_and_depends_on_the_seed_alone():
+    strata = [(5, "Kunst")] * 60 + [(5, "Sport")] * 20 + [(4, "Kunst")] * 20 + [(1, "Kunst")] * 2
+    rows = [item(number, *stratum) for number, stratum in enumerate(strata)]
+    drawn, _ = sample(rows, "--size", 20)
+    counts = Counter((row["editorial_score"], *row["disciplines"]) for row in drawn)
+    assert counts == {(5, "Kunst"): 6, (5, "Sport"): 6, (4, "Kunst"): 6, (1, "Kunst"): 2}
+    assert drawn == sample(rows[::-1], "--size", 20)[0]
+    assert drawn != sample(rows, "--size", 20, "--seed", 1)[0]
+
+
+def test_the_manuals_recipe_repeats_the_study():
+    recipe = re.search(r"## Repeating the study.*?```sh\n(.*?)```", MANUAL.read_text(), re.S)[1]
+    # The test server gives level 4, or the level of a marker.
+    slanted = item(9, score=5, full_text=f"{TEXT} #L2")
+    Path("export.jsonl").write_text(lines([*map(item, range(3)), slanted, item(10, score=None)]))
+    with ModelServer() as server:
+        run = subprocess.run(
+            ["sh", "-ec", f'neutrality() {{ "{sys.executable}" -m neutrality "$@"; }}\n{recipe}'],
+            env=os.environ | {"OPENAI_BASE_URL": server.url, "NEUTRALITY_MODEL": "test"},
+            capture_output=True,
+            text=True,
+        )
+    assert run.returncode == 0, run.stderr
+    assert re.findall(r"  mae +(\S+) +\[", run.stdout)[:2] == ["0.250", "0.750"]
+    assert "texts.full_text.level: 1 of 4 pairs" in Path("study.html").read_text()
