@@ -50,8 +50,10 @@ def rated_object(row: Row) -> RatedObject:
     """Raises ValueError."""
     if isinstance(row.fields.get("texts"), dict):
         return as_rated(row.fields)
-    if not row.has("answers") and not row.has("overall"):
-        raise ValueError(f"no answers, overall or texts among {list_columns(row.fields)}")
+    if row.get("answers") is None and row.get("overall") is None:
+        raise ValueError(
+            f"no answers, overall level or texts in the columns {list_columns(row.fields)}"
+        )
     kind = "full_text" if row.get("full_text") and not row.get("description") else "description"
     overall, editorial, disciplines = map(row.get, ("overall", "editorial_score", "disciplines"))
     text = {
