@@ -83,7 +83,7 @@ async def run_scenario(seed, form, folder):
             await _check_that_no_worker_idles(rig)
         except AssertionError:
             for worker in rig.workers:
-                print(worker.agents, *list(worker.log)[-15:], sep="\n")
+                print(worker.last_words())
             raise
         finally:
             for worker in rig.workers:

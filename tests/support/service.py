@@ -44,7 +44,10 @@ class Service:
         self.process = subprocess.Popen(
             self._command, env=os.environ | self._environment, stderr=subprocess.PIPE, text=True
         )
-        threading.Thread(target=self._keep_log, args=[self.process.stderr], daemon=True).start()
+        self._reader = threading.Thread(
+            target=self._keep_log, args=[self.process.stderr], daemon=True
+        )
+        self._reader.start()
         return self
 
     def _keep_log(self, stderr):
@@ -60,14 +63,18 @@ class Service:
         """SIGTERM, which must end it cleanly."""
         self.process.terminate()
         await eventually(lambda: self.process.poll() is not None, timeout=90)
-        assert self.process.returncode == 0, "".join(self.log)
+        assert self.process.returncode == 0, self.last_words()
+
+    def last_words(self):
+        self._reader.join(timeout=1)
+        return f"{self.agents}, exit status {self.process.poll()}:\n" + "".join(self.log)[-4000:]
 
     async def get(self, path):
         async with httpx.AsyncClient(verify=False, timeout=30) as client:
             return await client.get(self.url + path)
 
     async def is_ready(self):
-        assert self.process.poll() is None, "".join(self.log)
+        assert self.process.poll() is None, self.last_words()
         try:
             return (await self.get("/readyz")).is_success
         except httpx.TransportError:
