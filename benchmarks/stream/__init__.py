@@ -1,0 +1,1 @@
+"""Throughput, latency, scaling and memory on Kafka, beside the peers: `make bench`."""
