@@ -1,8 +1,6 @@
-"""Time and memory of the file commands, on a small and a large file.
+"""Time and memory of the file commands, on a small and a large file."""
 
-`publish` uses the cluster of your settings, with topics of its own.
-"""
-
+import asyncio
 import csv
 import json
 import os
@@ -11,6 +9,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from neutrality.settings import load_settings
+from streams.broker.node import free_port
+from streams.broker.shared import open_cluster
 
 SIZES = (5_000, 50_000)
 TEXT = "Das Arbeitsblatt erklärt die Photosynthese und enthält Aufgaben mit Lösungen. " * 5
@@ -27,9 +29,10 @@ def write_rows(path: Path, count: int) -> None:
             file.writelines(f"{json.dumps(row)}\n" for row in rows)
 
 
-def measure(command: str, path: Path) -> tuple[float, float, float]:
+def measure(command: str, path: Path, brokers: str) -> tuple[float, float, float]:
     """Seconds, CPU seconds and peak megabytes."""
     environment = os.environ | {
+        "NEUTRALITY_BROKERS": brokers,
         "NEUTRALITY_FETCH": "false",
         "NEUTRALITY_TOPIC_PREFIX": "benchmark-files.",
         "OPENAI_API_KEY": "",
@@ -49,15 +52,16 @@ def measure(command: str, path: Path) -> tuple[float, float, float]:
     return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def main() -> None:
+async def main(folder: Path) -> None:
     print("Target: memory does not grow with the file.")
     runs = [("publish", "jsonl"), ("publish", "csv"), ("enrich", "jsonl"), ("rate", "jsonl")]
-    with tempfile.TemporaryDirectory() as folder:
+    settings = load_settings(data_dir=folder, kafka_port=free_port())
+    async with open_cluster(settings) as cluster:
         for command, suffix in runs:
             for count in SIZES:
-                path = Path(folder) / f"rows.{suffix}"
+                path = folder / f"rows.{suffix}"
                 write_rows(path, count)
-                seconds, cpu, megabytes = measure(command, path)
+                seconds, cpu, megabytes = measure(command, path, ",".join(cluster.servers))
                 print(
                     f"{command:8}{suffix:6}{count:7,} rows: {seconds:5.1f} s, {cpu:5.1f} s of CPU, "
                     f"{megabytes:4.0f} MB",
@@ -66,4 +70,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        asyncio.run(main(Path(scratch)))

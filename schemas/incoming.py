@@ -60,6 +60,8 @@ class EditorialScore(Incoming):
     origin: Literal["direct", "object", "review", "audit"] = "direct"
     """Sent by the platform, found inside a learning object, or given on the review page with
     the model's verdict in view (`review`) or hidden (`audit`)."""
+    content: Line = ""
+    """The hash of the texts that the editor saw. The review page sets it."""
 
 
 def read_object(data: object) -> LearningObject | Deletion:

@@ -35,7 +35,7 @@ CAPTIONS: dict[Language, tuple[str, ...]] = {
 _WRITTEN_LEVEL = re.compile(
     r"""(?: https?://\S+/quality_neutrality/ | [✰★☆?\s]* )  # a vocabulary URI, or a caption's stars
         ([0-5])
-        (?: [.,]0+ (?:[eE]\+?0+)? | / | [\s:–-]+ [^\W\d] \D* )?  # 4,0 or a caption's words
+        (?: (?:[.,]0+)? (?:[eE]\+?0+)? | / | [\s:–-]+ [^\W\d] \D* )  # 4,0 or a caption's words
     """,
     re.VERBOSE,
 )

@@ -16,7 +16,7 @@ _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 
 
 def json_rows(lines: Iterable[str], name: str, problems: Problems, first: str) -> Iterator[Row]:
-    """`first` is the first of the lines that is not blank."""
+    """`first` is the first of the lines that looks like JSON."""
     read = _document if _opens_document(first.strip()) else _lines
     for place, value in read(lines, name, problems):
         for item_place, item in _items(place, value):
@@ -88,10 +88,10 @@ def _whole(lines: Iterable[str], name: str) -> str:
 
 
 def _next_sibling(text: str, start: int) -> int:
-    """Where the next object starts that is indented like the broken value at `start`."""
+    """Where the next value starts that is indented like the broken value at `start`."""
     indent = text[text.rfind("\n", 0, start) + 1 : start]
-    found = text.find(f"\n{indent}{{", start)
-    return found if found >= 0 else len(text)
+    found = re.compile(rf"\n{re.escape(indent[-200:])}[{{\[]").search(text, start)
+    return found.start() if found else len(text)
 
 
 def _items(place: Place, value: Any) -> Iterator[tuple[Place, Any]]:

@@ -4,13 +4,13 @@ import io
 import re
 import sys
 from collections.abc import Collection, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from neutrality.files.json_rows import json_rows
 from neutrality.files.problems import Problems
 from neutrality.files.row import Row, column_key, list_columns
-from neutrality.files.tables import Hints, csv_rows
+from neutrality.files.tables import HEAD_ROWS, Hints, csv_rows
 from neutrality.files.text import text_lines
 from streams.errors import UserError
 
@@ -68,12 +68,13 @@ def _rows(stream: io.BufferedReader, name: str, hints: Hints, problems: Problems
 
         return workbook_rows(stream, name, hints, problems)
     lines = text_lines(stream, name)
-    blank, first = 0, ""
-    for first in lines:
-        if first.strip():
+    named_json = name.lower().endswith(_JSON_SUFFIXES)
+    head, first = [], ""
+    for first in islice(lines, HEAD_ROWS):
+        head.append(first)
+        if _JSON_START.match(first) or (first.strip() and not named_json):
             break
-        blank += 1
-    lines = chain(["\n"] * blank, [first], lines)
-    if _JSON_START.match(first) or name.lower().endswith(_JSON_SUFFIXES):
+    lines = chain(head, lines)
+    if named_json or _JSON_START.match(first):
         return json_rows(lines, name, problems, first)
     return csv_rows(lines, name, hints, problems)

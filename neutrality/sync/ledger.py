@@ -104,4 +104,7 @@ def open_ledger(data_dir: Path, *identity: str) -> Iterator[Ledger]:
             raise UserError("Another process already polls this repository.") from None
         except (OSError, sqlite3.Error) as error:
             raise UserError(f"Cannot open the poller's file {path}: {error}.") from error
-        yield Ledger(db)
+        try:
+            yield Ledger(db)
+        except sqlite3.Error as error:
+            raise UserError(f"Cannot use the poller's file {path}: {error}.") from error

@@ -8,4 +8,7 @@ NODES = Counter(
     "unreachable (beyond what the search can list).",
     ["outcome"],
 )
+for outcome in ("published", "unchanged", "invalid", "unreachable"):
+    NODES.labels(outcome)  # a series that starts at 0 lets increase() see its first step
+
 ERRORS = Counter("neutrality_sync_errors_total", "Requests to edu-sharing that failed.")

@@ -102,6 +102,8 @@ class Poller:
     async def _publish(self, step: Step) -> None:
         """Returns once Kafka has confirmed every change, and the ledger has noted that."""
         nodes = [node for node in step.nodes if node.id]
+        if len(nodes) < len(step.nodes):
+            log.error("nodes without an id left out", count=len(step.nodes) - len(nodes))
         with self._ledger.changes(nodes) as events:
             sent = sum(await asyncio.gather(*map(self._send, events)))
         outcomes = Counter(

@@ -9,6 +9,7 @@ from schemas.levels import read_level
         (0, 0),
         (4.0, 4),
         (" 4,00 ", 4),
+        ("4E+00", 4),
         ("http://w3id.org/openeduhub/vocabs/quality_neutrality/3", 3),
         ("✰✰✰✰ 4-N neutrale Formulierung", 4),
         ("???? 4-N neutrale Formulierung", 4),

@@ -21,7 +21,7 @@ async def test_a_mixed_file_is_sent_in_order_and_its_bad_rows_are_named(cluster,
     assert sorted(done.stderr.splitlines()) == [
         "Error: 2 problems (see above). All other rows were processed.",
         "Sent 303: deletions 1, editorial scores 1, learning objects 301.",
-        "rows, line 1: 4,000,046 bytes are over the limit of 4,000,000",
+        "rows, line 1: 4,000,029 bytes are over the limit of 4,000,000",
         "rows, line 2: score: '6' is not a score from 0 to 5",
     ]
     objects = await events(cluster, Topic.LEARNING_OBJECTS)

@@ -43,6 +43,26 @@ def test_the_header_and_delimiter_are_found(saved, content, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("✰✰ 2-N", "utf-8"),
+        ("丰奖估磅", "utf-8"),
+        ("Ä", "utf-16"),
+        ("x²+y³=½ § € ° µ", "cp1252"),
+        ("Ü", "cp1252"),
+    ],
+)
+def test_the_encoding_does_not_depend_on_the_words(saved, text, encoding):
+    assert read(saved(f"id;text\n1;{text}\n".encode(encoding)))[0].get("text") == text
+
+
+def test_a_stray_line_above_a_document_is_one_problem(saved):
+    problems = Problems()
+    rows = list(read_rows(saved('// Export\n[\n {\n  "id": 1\n }\n]', "rows.json"), problems))
+    assert ([row.line for row in rows], problems.count) == ([3], 1)
+
+
+@pytest.mark.parametrize(
     ("content", "kept", "problem"),
     [
         ('{"id": 1}\n\n{"id": 2\n{"id": 3}', "13", "line 3: not JSON"),
