@@ -140,6 +140,10 @@ class Service:
         self.peak_bytes = max(self.peak_bytes, self.process.memory_info().rss)
         return int(float(found[1])) if found else None
 
+    def processor_seconds(self) -> float:
+        """Unlike the clock, this hardly depends on what else the machine does."""
+        return float(sum(self.process.cpu_times()[:2]))
+
     async def seconds_until(self, pairs: int, pause: float = 0.05) -> float:
         started = time.perf_counter()
         async with asyncio.timeout(300):
@@ -185,6 +189,10 @@ async def measure_service(service: Service, cluster: Cluster, pairs: int) -> Non
         waits.append(await service.seconds_until(pairs))
     report("A new pair shows, slowest of 20", max(waits), "s", 5)
     report_times(f"Scrape ({len(service.scrapes)})", service.scrapes, 100)
+    cpu = service.processor_seconds()
+    for _ in range(50):
+        await service.pairs()
+    report("  processor time", (service.processor_seconds() - cpu) / 50 * 1000, "ms each")
 
     waits = []
     async with follow(cluster, [Topic.ALERTS]) as alerts:
@@ -199,15 +207,13 @@ async def measure_service(service: Service, cluster: Cluster, pairs: int) -> Non
     burst = [score(now_ms(), level=rng.choice([2, *[4] * 19]), full=True) for _ in range(BURST)]
     burst += map(editorial, burst[9::10])
     service.scrapes.clear()
-    cpu, started = sum(service.process.cpu_times()[:2]), time.perf_counter()
+    cpu, started = service.processor_seconds(), time.perf_counter()
     waiting = asyncio.create_task(service.seconds_until(pairs + BURST // 10, pause=0.5))
     for first in range(0, len(burst), 200):
         await asyncio.gather(*map(service.send, burst[first : first + 200]))
     await waiting
     report(f"A burst of {BURST:,} scores", BURST / (time.perf_counter() - started), "a second")
-    report(
-        "  processor time", (sum(service.process.cpu_times()[:2]) - cpu) / BURST * 1e6, "µs each"
-    )
+    report("  processor time", (service.processor_seconds() - cpu) / BURST * 1e6, "µs each")
     report_times(f"  scrape meanwhile ({len(service.scrapes)})", service.scrapes, 100)
     report("Memory, highest seen", service.peak_bytes / 1e6, "MB", 500)
 
@@ -255,6 +261,7 @@ async def main(objects: int) -> None:
             pairs = len(range(0, objects, 10))
             size = store_path(settings.data_dir).stat().st_size
             report(f"Store with {objects:,} objects and {pairs:,} pairs", size / 1e6, "MB")
+            report(f"Load average, on {os.cpu_count()} cores", os.getloadavg()[0], "")
             measure_queries(settings.data_dir)
             async with running(settings, cluster) as service:
                 await measure_service(service, cluster, pairs)
