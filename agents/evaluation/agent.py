@@ -10,6 +10,7 @@ from prometheus_client import REGISTRY
 
 from agents.evaluation.alerts import AlertRounds
 from agents.evaluation.facts import Batch
+from agents.evaluation.grouping.background import keep_indexed
 from agents.evaluation.metrics import EvaluationCollector
 from agents.evaluation.settings import EvaluationSettings
 from agents.evaluation.store import totals
@@ -79,11 +80,13 @@ class _Evaluation:
     async def run(self) -> None:
         """Returns when the store's file is no longer the open one."""
         self._caught_up = await self._follower.has_reached(self._backlog)
-        await self._store.write(Batch())  # counts any window that is new in the settings
+        # Counts any window that is new in the settings.
+        await self._store.write(Batch(), caught_up=self._caught_up)
         await self._refresh()
         REGISTRY.register(self._collector)
         try:
-            await until_first(self._consume(), self._keep_fresh())
+            indexing = keep_indexed(self._store, self._settings)
+            await until_first(self._consume(), self._keep_fresh(), indexing)
         finally:
             REGISTRY.unregister(self._collector)
 
@@ -93,7 +96,8 @@ class _Evaluation:
         while not self._store.is_replaced():
             # With alerts due, only editorial scores that are already on their way are waited for.
             records = await self._follower.poll(timeout=0.005 if alerts_due else 0.5)
-            alerts_due = await self._store.write(await self._read(records))
+            batch = await self._read(records)
+            alerts_due = await self._store.write(batch, caught_up=self._caught_up)
             # A backlog may hold a newer version of an object, or its alert.
             if not self._caught_up and await self._follower.has_reached(self._backlog):
                 self._caught_up = True

@@ -12,7 +12,8 @@ from datetime import UTC, datetime
 
 import structlog
 
-from agents.evaluation.facts import Batch, content_of, unpack
+from agents.evaluation.facts import Batch, unpack
+from agents.evaluation.grouping.material import material_of
 from agents.evaluation.standing import alert_id, is_low
 from agents.evaluation.store.writer import Due, Writer
 from schemas.alerts import Alert
@@ -41,7 +42,7 @@ class AlertRounds:
         if not self._due:
             self._due = await self._store.due(_MOST_IN_A_ROUND)
             self._ends = await self._follower.ends(Topic.EDITORIAL_SCORES)
-        if not await self._follower.has_reached(self._ends):
+        if not self._due or not await self._follower.has_reached(self._ends):
             return
         due, self._due = self._due[:_MOST_AT_ONCE], self._due[_MOST_AT_ONCE:]
         events = await self._store.still_due(due)
@@ -57,7 +58,7 @@ class AlertRounds:
 def alert_for(score: NeutralityScore) -> Alert:
     return Alert(
         id=score.id,
-        alert_id=alert_id(score.id, content_of(score)),
+        alert_id=alert_id(score.id, material_of(score).content),
         cause="low_level" if is_low(score.level) else "refused",
         level=score.level,
         title=score.title,

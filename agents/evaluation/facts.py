@@ -5,16 +5,15 @@ neither the order of arrival nor a replay can change a result. The fields of eac
 table's columns, and begin with those that order it: of two facts, the greater is the later.
 """
 
-import hashlib
 import json
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from agents.evaluation.grouping.material import material_of
 from schemas.alerts import Alert
 from schemas.base import epoch_ms
-from schemas.enriched import TEXT_KINDS
 from schemas.incoming import Deletion, EditorialScore, stamp
 from schemas.scored import NeutralityScore
 from streams.records import Record
@@ -46,6 +45,8 @@ class ScoreFact(NamedTuple):
     rule: str = ""
     disciplines: str = "[]"
     """A JSON array."""
+    fingerprint: int = 0
+    """The same for identical copies."""
 
 
 class EditorialFact(NamedTuple):
@@ -56,6 +57,8 @@ class EditorialFact(NamedTuple):
     score: int
     editor: str
     origin: str
+    content: str = ""
+    """The hash of the texts that the editor saw, if the score names it."""
 
 
 class AlertFact(NamedTuple):
@@ -109,9 +112,8 @@ class Batch:
 
     def _add_editorial(self, event: EditorialScore, record: Record) -> None:
         rated_at = max(0, stamp(event.rated_at, record.timestamp, record.offset).time)
-        self.news[event.id].editorial_scores.add(
-            EditorialFact(rated_at, *_place(record), event.score, event.editor, event.origin)
-        )
+        given = event.score, event.editor, event.origin, event.content
+        self.news[event.id].editorial_scores.add(EditorialFact(rated_at, *_place(record), *given))
 
     def _add_score(self, event: NeutralityScore | Deletion, record: Record) -> None:
         fact = _score_fact(event, record)
@@ -130,16 +132,10 @@ def unpack(event: bytes) -> NeutralityScore:
     return NeutralityScore.model_validate_json(zlib.decompress(event))
 
 
-def content_of(score: NeutralityScore) -> str:
-    """A hash of the texts. A change in white space alone is no change."""
-    texts = (score.texts[kind].text if kind in score.texts else "" for kind in TEXT_KINDS)
-    words = "\n".join(" ".join(text.split()) for text in texts)
-    return hashlib.sha256(words.encode()).hexdigest()[:24]
-
-
 def _score_fact(event: NeutralityScore | Deletion, record: Record) -> ScoreFact:
     if isinstance(event, Deletion):
         return ScoreFact(*event.version, *_place(record), status=DELETED)
+    material = material_of(event)
     levels = {kind: text.level for kind, text in event.texts.items()}
     disciplines = sorted({name[:_LABEL_CHARS] for name in event.disciplines if name})
     return ScoreFact(
@@ -147,7 +143,7 @@ def _score_fact(event: NeutralityScore | Deletion, record: Record) -> ScoreFact:
         *_place(record),
         status=event.status,
         entered_at=event.entered_at,
-        content=content_of(event),
+        content=material.content,
         level=event.level,
         value=None if event.value is None else round(event.value, 6),
         description_level=levels.get("description"),
@@ -156,6 +152,7 @@ def _score_fact(event: NeutralityScore | Deletion, record: Record) -> ScoreFact:
         rater=event.rater[:_LABEL_CHARS],
         rule=event.rule[:_LABEL_CHARS],
         disciplines=json.dumps(disciplines, ensure_ascii=False),
+        fingerprint=material.fingerprint,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 from pydantic_settings import NoDecode
 
-from streams.settings import BaseGroup
+from agents.evaluation.grouping.settings import GroupingSettings
 
 ALL_TIME = "all"
 _UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
@@ -21,7 +21,7 @@ def span_of(window: str) -> int:
     raise ValueError(f"{window[:20]!r} is not a window such as 90m, 24h, 7d or all")
 
 
-class EvaluationSettings(BaseGroup):
+class EvaluationSettings(GroupingSettings):
     windows: Annotated[tuple[str, ...], NoDecode, Field(max_length=8)] = (
         "24h",
         "7d",

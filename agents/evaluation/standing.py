@@ -42,6 +42,12 @@ class Standing:
         unrated = self.score.refused or self.score.status == "insufficient_evidence"
         return "unrated" if unrated else None
 
+    @property
+    def rank(self) -> tuple[int, float]:
+        """Its place on that list, least first. Refusals come before a lack of evidence."""
+        level, value = self.score.level or 0, self.score.value or 0
+        return (level if self.queue == "low" else -1 - self.score.refused), value
+
 
 def standing_of(history: History) -> Standing | None:
     """None for an object that is deleted, or has no score yet."""
@@ -51,11 +57,12 @@ def standing_of(history: History) -> Standing | None:
     shadow = max(history.shadow_scores, default=None)
     editorial_scores = without_repeats(history.editorial_scores)
     versions = sorted(each for each in history.scores if each.status != DELETED)
+    seen = (each.content or _seen_by(each, versions).content for each in editorial_scores)
     return Standing(
         score,
         shadow if shadow and shadow.content == score.content else None,
         editorial_scores,
-        judged=any(_seen_by(each, versions).content == score.content for each in editorial_scores),
+        judged=score.content in seen,
     )
 
 
@@ -87,7 +94,7 @@ def alert_id(object_id: str, content: str) -> str:
 
 
 def _seen_by(editorial: EditorialFact, versions: list[ScoreFact]) -> ScoreFact:
-    """The version that an editor judged. An editorial score names none, so its time decides."""
+    """The version that an editor judged. If the score names none, its time decides."""
     if editorial.origin == "object":  # it has the time of the version that brought it
         since = (each for each in versions if each.version_time >= editorial.rated_at)
         return next(since, versions[-1])

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agents.evaluation.facts import Batch, History
-from agents.evaluation.points import NO_LEVEL, points_of
-from agents.evaluation.standing import Standing, alert_id, standing_of
+from agents.evaluation.grouping import folding
+from agents.evaluation.points import points_of
+from agents.evaluation.standing import Standing, standing_of
 from agents.evaluation.store import histories, totals
 from agents.evaluation.store.database import Database, among, insert, select
 
@@ -35,13 +36,16 @@ def take_in(db: Database, batch: Batch) -> None:
     # 3. Work out everything else about these objects again.
     _replace_details(db, batch, ids, known)
     rows: defaultdict[str, list[Row]] = defaultdict(list)
-    for key in news:
-        if standing := standing_of(known[key]):
-            for table, row in _derive(ids[key], standing, known[key]):
-                rows[table].append((key, *row))
+    standings = {key: standing for key in news if (standing := standing_of(known[key]))}
+    for key, standing in standings.items():
+        for table, row in _derive(standing):
+            rows[table].append((key, *row))
     for table in _DERIVED:
         db.execute(f"DELETE FROM {table} WHERE object {among(list(ids))}")
         insert(db, table, rows[table])
+
+    # 4. What calls for an alert reaches the queue and the outbox by way of its group.
+    folding.note(db, ids, standings, known)
 
 
 def _replace_details(
@@ -58,22 +62,24 @@ def _replace_details(
     insert(db, "details", rows)
 
 
-def _derive(object_id: str, standing: Standing, history: History) -> Iterator[tuple[str, Row]]:
+def _derive(standing: Standing) -> Iterator[tuple[str, Row]]:
     """One object's rows in the derived tables, without its key."""
     score, editorial = standing.score, standing.editorial
     gold = (editorial.score, editorial.rated_at) if editorial else (None, None)
     yield (
         "standings",
-        (score.status, score.level, score.value, score.content, *gold, standing.alert),
+        (
+            score.status,
+            score.level,
+            score.value,
+            score.content,
+            *gold,
+            standing.alert,
+            score.fingerprint,
+        ),
     )
     for point in points_of(standing):
         yield "points", point
-    if queue := standing.queue:
-        # Refusals come before the objects without enough evidence.
-        level = score.level if queue == "low" else NO_LEVEL - score.refused
+    if standing.queue and not standing.alert:
         for discipline in ("", *json.loads(score.disciplines)):
-            yield "queue", (queue, discipline, level, score.value or 0)
-    if standing.alert == "open":
-        wanted = alert_id(object_id, score.content)
-        if all(each.alert_id != wanted for each in history.alerts):
-            yield "outbox", (wanted,)
+            yield "queue", (standing.queue, discipline, *standing.rank)

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from agents.evaluation.facts import Batch
+from agents.evaluation.grouping import decided, folding
+from agents.evaluation.grouping.material import Material
+from agents.evaluation.grouping.vectors import Dense
 from agents.evaluation.settings import EvaluationSettings, span_of
 from agents.evaluation.store import tallies
 from agents.evaluation.store.database import (
@@ -41,6 +44,7 @@ class Writer:
         self._path = store_path(settings.data_dir)
         self._file = self._path.stat().st_ino
         self._spans = {span_of(window) for window in settings.windows}
+        self._threshold = settings.copy_threshold
         self._db = db
         self._thread = thread
 
@@ -55,17 +59,22 @@ class Writer:
         rows = await self._call(lambda db: db.execute("SELECT * FROM offsets").fetchall())
         return {(Topic(topic), partition): offset for topic, partition, offset in rows}
 
-    async def write(self, batch: Batch, now: int | None = None) -> bool:
-        """Store a batch with its offsets, move the windows on, and say whether alerts are due."""
+    async def write(self, batch: Batch, now: int | None = None, caught_up: bool = True) -> bool:
+        """Store a batch with its offsets, move the windows on, and group some of what waits.
+
+        Says whether alerts are due, or more objects wait to be grouped.
+        """
 
         def write(db: Database) -> bool:
             tallies.slide(db, self._spans, now or tallies.now_ms())
             if batch.news:
                 take_in(db, batch)
+            folding.place_some(db, self._threshold, caught_up)
             offsets = [(*place, offset) for place, offset in batch.offsets.items()]
             moving_on = "(topic, kafka_partition) DO UPDATE SET next_offset = excluded.next_offset"
             insert(db, "offsets", offsets, on_conflict=moving_on)
-            return bool(db.execute("SELECT EXISTS (SELECT * FROM outbox)").fetchone()[0])
+            are_due = db.execute("SELECT EXISTS (SELECT * FROM outbox)").fetchone()[0]
+            return bool(are_due) or folding.any_waiting(db)
 
         return await self._call(write)
 
@@ -81,6 +90,16 @@ class Writer:
                     WHERE object {among(list(wanted))}"""
         rows = await self._call(lambda db: db.execute(query).fetchall())
         return [event for key, alert_id, event in rows if wanted[key] == alert_id]
+
+    async def index_decided(self, most: int = 20) -> bool:
+        """Make some more decided objects findable, and say whether there were any."""
+        return await self._call(lambda db: decided.index_some(db, most))
+
+    async def without_embedding(self, most: int) -> dict[int, Material]:
+        return await self._call(lambda db: decided.without_embedding(db, most))
+
+    async def add_embeddings(self, found: Sequence[tuple[int, Material, Dense | None]]) -> None:
+        await self._call(lambda db: decided.add_embeddings(db, found))
 
     async def close(self) -> None:
         """Leaves no write-ahead log with content, which SQLite would apply to a restored file."""
@@ -113,6 +132,7 @@ async def open_writer(settings: EvaluationSettings, cluster: str) -> AsyncIterat
         db = await _in_thread(thread, path, lambda: open_for_writing(settings.data_dir, cluster))
         writer = Writer(settings, db, thread)
         try:
+            await writer._call(lambda db: decided.set_criterion(db, settings))
             yield writer
         finally:
             await writer.close()

@@ -1,0 +1,1 @@
+"""What `neutrality group` reads and prints."""
