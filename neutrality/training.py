@@ -55,7 +55,7 @@ class LabelledTexts:
         elif not texts:
             self.left_out[f"no text of {MIN_TEXT_CHARS} characters"] += 1
         else:
-            group = _first(row, [self._group] if self._group else _GROUP_COLUMNS) or str(row.place)
+            group = _first(row, [self._group] if self._group else _GROUP_COLUMNS) or texts[0]
             # A copy in another group would be tested on weights that have seen it.
             group = self._group_of_text.setdefault(texts[0], str(group))
             self.examples += [
