@@ -54,10 +54,10 @@ class Samples:
         return np.asarray(by_class.mean(axis=1, where=self.pooled > 0))
 
     def weighted(self, by_class: Floats) -> Floats:
-        return np.divide(np.vecdot(by_class, self.gold), self.n)
+        return np.divide(_dot(by_class, self.gold), self.n)
 
     def mean(self, by_cell: Floats) -> Floats:
-        return np.divide(np.vecdot(self.counts, by_cell), self.n)
+        return np.divide(_dot(self.counts, by_cell), self.n)
 
     @cached_property
     def errors(self) -> Floats:
@@ -90,12 +90,17 @@ class Samples:
         return 1 - (1 - 0.5 / self.n) * _ratio(observed, expected)
 
 
+def _dot(left: Floats, right: Floats) -> Floats:
+    """Row by row. `np.vecdot` starts BLAS threads on long rows, at 20 times the CPU time."""
+    return np.asarray(np.einsum("...i,...i->...", left, right))
+
+
 def _variance(values: Floats, counts: Floats) -> Floats:
     # Measured from a value that occurs, so that labels that do not vary give exactly 0.
     shifted = values - values[counts.argmax(axis=1), None]
     total = counts.sum(axis=1)
     weighted = shifted * counts
-    variance: Floats = np.vecdot(weighted, shifted) / total - (weighted.sum(axis=1) / total) ** 2
+    variance: Floats = _dot(weighted, shifted) / total - (weighted.sum(axis=1) / total) ** 2
     return variance
 
 
@@ -109,14 +114,14 @@ def _accuracy(s: Samples) -> Floats:
 
 def _alpha_nominal(s: Samples) -> Floats:
     shares = s.pooled / s.pooled.sum(axis=1, keepdims=True)
-    return s.alpha(1 - _accuracy(s), 1 - np.vecdot(shares, shares))
+    return s.alpha(1 - _accuracy(s), 1 - _dot(shares, shares))
 
 
 def _alpha_ordinal(s: Samples) -> Floats:
     """The ordinal distance is the interval distance of the labels' mean ranks."""
     ranks = s.pooled.cumsum(axis=1) - s.pooled / 2 - s.n[:, None]  # centred
     gaps = ranks.take(s.confusion.predicted, axis=1) - ranks.take(s.confusion.gold, axis=1)
-    return s.alpha(s.mean(gaps**2), np.vecdot(ranks**2, s.pooled) / s.n)
+    return s.alpha(s.mean(gaps**2), _dot(ranks**2, s.pooled) / s.n)
 
 
 def _alpha_interval(s: Samples) -> Floats:

@@ -69,10 +69,11 @@ def read_dataset(
     """A value that is no label becomes a problem, and counts as missing."""
     columns = [gold, *methods]
     rows: list[tuple[Place, list[str | None], tuple[str, ...], Details | None]] = []
+    spellings: dict[str, str] = {}
     for row in read_rows(path, problems, columns=[*columns, by] if by else columns):
         cells = [_cell(row, column, problems) for column in columns]
         details = read_details(row, methods) if with_details else None
-        rows.append((row.place, cells, _groups(row.get(by)) if by else (), details))
+        rows.append((row.place, cells, _groups(row.get(by), spellings) if by else (), details))
 
     texts = Counter(cell for _, cells, _, _ in rows for cell in cells if cell is not None)
     read = _number if _are_numbers(Counter(allowed) or texts) else _category
@@ -100,11 +101,11 @@ def _cell(row: Row, column: str, problems: Problems) -> str | None:
     return str(value)
 
 
-def _groups(value: object) -> tuple[str, ...]:
-    """An item with several disciplines, say, counts in each."""
+def _groups(value: object, spellings: dict[str, str]) -> tuple[str, ...]:
+    """An item with several disciplines, say, counts in each. A group keeps its first spelling."""
     values = value if isinstance(value, list) else [value]
     names = (" ".join(str(each).split()) for each in values if not is_missing(each))
-    return tuple(dict.fromkeys(names)) or (NO_GROUP,)
+    return tuple({spellings.setdefault(_category(name), name) for name in names}) or (NO_GROUP,)
 
 
 def _are_numbers(texts: Counter[str]) -> bool:

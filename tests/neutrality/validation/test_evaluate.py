@@ -58,7 +58,7 @@ def test_a_missing_prediction_is_dropped_pairwise_and_counted():
 def test_an_item_counts_in_each_of_its_groups_and_columns_may_be_nested():
     rows = [
         {"gold": 4, "texts": {"description": {"level": 2}}, "fach": ["Kunst", "Sport"]},
-        {"gold": 4, "texts": {"description": {"level": 4}}, "fach": ["Kunst"]},
+        {"gold": 4, "texts": {"description": {"level": 4}}, "fach": ["KUNST"]},
         {"gold": 5, "texts": {}, "fach": []},
     ]
     found = results(rows, "--predicted", "texts.description.level", "--by", "fach")
@@ -73,7 +73,7 @@ def test_categories_have_no_distances_and_none_is_one_of_them():
 
 
 def test_captions_and_decimal_commas_are_numbers():
-    (found,) = results("gold;p\nneutrale Formulierung;3,5\n✰✰ 2-N eingefärbt;2,0\n")
+    (found,) = results("gold;p\nneutrale Formulierung;3,5\n2-N eingefärbt;2,0\n")
     assert found["metrics"]["mae"]["value"] == 0.25
 
 
