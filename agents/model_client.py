@@ -4,11 +4,9 @@ Importing this module takes a while, so import it only where a model is used.
 """
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import aiohttp
@@ -17,11 +15,11 @@ import openai
 from pydantic import BaseModel, SecretStr, ValidationError
 
 from streams.errors import BadInput, Fault, Outage
+from streams.retry import retry_after
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 OPENAI_URL = "https://api.openai.com/v1"
-LONGEST_RETRY_AFTER = 900.0
 _FILTER_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}
 
 
@@ -99,16 +97,6 @@ def _connection_problem(error: BaseException) -> Exception:
     if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
         return Unreachable(f"the model server cannot be reached: {error}")
     return Fault(f"the connection to the model server broke: {type(error).__name__}")
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a reply asks us to wait, if it does."""
-    given, seconds = headers.get("retry-after", ""), 0.0
-    with suppress(ValueError):
-        seconds = parsedate_to_datetime(given).timestamp() - time.time()
-    with suppress(ValueError):
-        seconds = float(given)
-    return min(seconds, LONGEST_RETRY_AFTER) if seconds > 0 else None
 
 
 @asynccontextmanager

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import structlog
 
-from agents.scoring.rules import load_rule
+from agents.scoring.rules import load_rule_for_rater
 from neutrality.settings import Settings
 from neutrality.web.server import listen, serve_http
 from streams.broker.shared import open_cluster, watch_local_broker
@@ -44,11 +44,9 @@ def choose_agents(settings: Settings, named: Sequence[str] = ()) -> list[str]:
         if name in lacking:
             raise UserError(f"The {name} agent needs {lacking[name]}.")
     agents = [name for name in known if (name in named if named else name not in lacking)]
-    if "rating" in agents and not settings.uses_model and load_rule(settings.rule).needs_answers:
-        raise UserError(
-            f"The rule {settings.rule} needs a model's 24 answers, and the built-in rater gives "
-            "none: set OPENAI_API_KEY or OPENAI_BASE_URL, or use the default rule."
-        )
+    if "rating" in agents:
+        for rule in filter(None, [settings.rule, settings.shadow_rule]):
+            load_rule_for_rater(rule, settings.uses_model)
     return agents
 
 
@@ -58,7 +56,7 @@ async def serve(
     *beside: Callable[[Settings, Cluster], Awaitable[None]],
 ) -> None:
     """Run until cancelled, until an agent fails, or until one of `beside` returns."""
-    with listen(settings) as listener:
+    with listen(settings, agents) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
         if not settings.public_url:
             settings = settings.model_copy(update={"public_url": settings.local_url})

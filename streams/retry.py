@@ -2,8 +2,11 @@
 
 import asyncio
 import random
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
 import structlog
@@ -12,6 +15,14 @@ from streams.errors import BadInput, Fault, Outage
 
 T = TypeVar("T")
 log = structlog.get_logger()
+
+
+def retry_after(headers: Mapping[str, str], longest: float = 900.0) -> float | None:
+    """The seconds that an HTTP reply asks us to wait, if it does."""
+    given, seconds = headers.get("retry-after", ""), 0.0
+    with suppress(ValueError, OverflowError):
+        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(given)) else float(given)
+    return min(seconds, longest) if seconds > 0 else None
 
 
 @dataclass

@@ -80,6 +80,17 @@ def load_rule(name_or_path: str) -> Rule:
         raise UserError(f"{path} is not a rule file: {explain(error)}.") from error
 
 
+def load_rule_for_rater(name_or_path: str, uses_model: bool) -> Rule:
+    """Like `load_rule`, but refuses a rule that the rater's output cannot satisfy."""
+    rule = load_rule(name_or_path)
+    if rule.needs_answers and not uses_model:
+        raise UserError(
+            f"The rule {rule.name} needs the 24 answers, which the built-in rater does not give: "
+            "set OPENAI_API_KEY or OPENAI_BASE_URL, or use the default rule."
+        )
+    return rule
+
+
 def save_rule(rule: Rule, path: Path) -> None:
     """Raises UserError."""
     try:

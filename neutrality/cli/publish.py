@@ -3,18 +3,16 @@ from typing import Annotated
 
 import typer
 
-from neutrality.cli.start import start
+from neutrality.cli.start import run_to_the_end, start
 
 
 def publish(
     file: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV or xlsx; - for stdin.")],
 ) -> None:
     """Send a file's learning objects, deletions and editorial scores to Kafka."""
-    import asyncio
-
     from neutrality.files.problems import Problems
     from neutrality.files.publishing import publish_file
 
     settings = start()
     with Problems() as problems:
-        asyncio.run(publish_file(settings, file, problems))
+        run_to_the_end(publish_file(settings, file, problems))

@@ -1,6 +1,6 @@
 """What a command does first."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from streams.errors import UserError
@@ -22,12 +22,18 @@ def start(**flags: Any) -> "Settings":
 
 def on_cluster(settings: "Settings", work: Callable[["Cluster"], Awaitable[None]]) -> None:
     """Do some work on Kafka. If the local broker is started for it, a signal stops that too."""
-    from neutrality.signals import run_until_stopped
     from streams.broker.shared import open_cluster
 
     async def connected() -> None:
         async with open_cluster(settings) as cluster:
             await work(cluster)
 
-    if not run_until_stopped(connected()):
+    run_to_the_end(connected())
+
+
+def run_to_the_end(work: Coroutine[Any, Any, None]) -> None:
+    """A signal lets `work` clean up, and the command fails."""
+    from neutrality.signals import run_until_stopped
+
+    if not run_until_stopped(work):
         raise UserError("Stopped before the work was done.")

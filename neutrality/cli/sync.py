@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from neutrality.cli.start import start
+from neutrality.cli.start import run_to_the_end, start
 
 
 def sync(
@@ -13,8 +13,8 @@ def sync(
     ] = None,
 ) -> None:
     """Publish an edu-sharing repository's nodes, then follow its changes."""
-    import asyncio
-
+    from neutrality.signals import run_until_stopped
     from neutrality.sync.command import sync_command
 
-    asyncio.run(sync_command(start(sync_url=url, sync_since=since), once))
+    run = run_to_the_end if once else run_until_stopped
+    run(sync_command(start(sync_url=url, sync_since=since), once))

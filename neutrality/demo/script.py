@@ -26,8 +26,22 @@ from streams.follower import follow, read_all
 from streams.tasks import until_first
 from streams.topics import Topic
 
-# These get their defaults, so that the demo cannot reach a real cluster, repository or editor.
-_NOT_TAKEN_OVER = ("kafka_", "brokers", "topic_prefix", "sync_", "routes", "public_url", "fetch")
+# These get their defaults, so that the demo stays on loopback, needs no sign-in, and cannot reach
+# a real cluster, repository or editor.
+_NOT_TAKEN_OVER = (
+    "kafka_",
+    "brokers",
+    "topic_prefix",
+    "sync_",
+    "routes",
+    "public_url",
+    "fetch",
+    "host",
+    "api_token",
+    "editors",
+    "proxy_header",
+    "trusted_proxies",
+)
 
 
 async def run_demo(given: Settings, exit_when_done: bool) -> None:

@@ -49,16 +49,11 @@ async def rate_file(
 ) -> None:
     # `enrich` should not wait for these to load.
     from agents.rating.rater import open_rater, rate_object
-    from agents.scoring.rules import load_rule
+    from agents.scoring.rules import load_rule_for_rater
     from agents.scoring.score import score
 
     _check_kept(keep, NeutralityScore)
-    rule = load_rule(settings.rule)
-    if rule.needs_answers and not settings.uses_model:
-        raise UserError(
-            f"The rule {rule.name} needs the 24 answers, which the built-in rater does not give: "
-            "set OPENAI_API_KEY or OPENAI_BASE_URL, or use the default rule."
-        )
+    rule = load_rule_for_rater(settings.rule, settings.uses_model)
     enriching = asyncio.Semaphore(settings.enrichment_concurrency)
     rating = asyncio.Semaphore(settings.rating_concurrency)
     async with open_enricher(settings) as enricher, open_rater(settings) as rater:

@@ -1,7 +1,6 @@
 """The poller as a process of its own."""
 
 import asyncio
-import signal
 import sys
 
 from neutrality.settings import Settings
@@ -14,13 +13,11 @@ from streams.tasks import until_first
 async def sync_command(settings: Settings, once: bool) -> None:
     if not settings.sync_url:
         raise UserError("Give the repository's address, or set NEUTRALITY_SYNC_URL.")
-    stop = asyncio.Event()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
     async with open_cluster(settings) as cluster, open_poller(settings, cluster) as poller:
         if once:
-            await until_first(_one_round(poller), _give_up(poller, settings, stop))
+            await until_first(_one_round(poller), _give_up(poller, settings))
         else:
-            await until_first(poller.follow(), stop.wait())
+            await poller.follow()
 
 
 async def _one_round(poller: Poller) -> None:
@@ -31,9 +28,10 @@ async def _one_round(poller: Poller) -> None:
         raise UserError(f"{lost:,} nodes could not be published (see above).")
 
 
-async def _give_up(poller: Poller, settings: Settings, stop: asyncio.Event) -> None:
+async def _give_up(poller: Poller, settings: Settings) -> None:
     """A scheduled job should fail where the service would wait."""
-    while poller.progress.stalled_for < settings.stall_seconds and not stop.is_set():  # noqa: ASYNC110
+    while poller.progress.stalled_for < settings.stall_seconds:  # noqa: ASYNC110
         await asyncio.sleep(0.2)
-    cause = "Stopped" if stop.is_set() else f"No progress for {settings.stall_seconds:g} seconds"
-    raise UserError(f"{cause}. The next run goes on from here.")
+    raise UserError(
+        f"No progress for {settings.stall_seconds:g} seconds. The next run goes on from here."
+    )

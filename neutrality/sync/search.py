@@ -14,7 +14,7 @@ from neutrality.sync.settings import SyncSettings
 from schemas.base import Time, epoch_ms
 from schemas.edu_sharing import node_fields
 from streams.errors import Outage, UserError
-from streams.retry import Retrier
+from streams.retry import Retrier, retry_after
 
 MAX_RESULTS = 10_000
 """The search answers 500 if it is asked for results beyond this many."""
@@ -132,10 +132,7 @@ class Search:
             other = "give the address that it redirects to" if status < 400 else "check the address"
             return self._refusal(f"answers {status}: {_ADVICE.get(status, other)}")
         metrics.ERRORS.inc()
-        wait = response.headers.get("Retry-After", "")
-        return Outage(
-            f"edu-sharing answers {status}", min(int(wait), 600) if wait.isdecimal() else 0
-        )
+        return Outage(f"edu-sharing answers {status}", retry_after(response.headers))
 
     def _refusal(self, cause: str) -> Exception:
         """Once the settings have worked, the cause is maintenance and will pass."""

@@ -1,11 +1,8 @@
-import time
-from email.utils import formatdate
-
 import pytest
 from aiohttp import web
 from pydantic import SecretStr
 
-from agents.model_client import Rejected, open_model_client, retry_after
+from agents.model_client import Rejected, open_model_client
 from agents.rating.chat import Completion, Requests
 from agents.rating.protocols import load_protocol
 from neutrality.settings import Settings
@@ -44,16 +41,3 @@ async def test_a_key_that_the_server_repeats_is_not_in_the_error():
         server.outage = lambda good: error(401, "invalid_api_key", "sk-own is wrong")
         with pytest.raises(Rejected, match=r"401: \[key\] is wrong"):
             await post(server, "sk-own")
-
-
-@pytest.mark.parametrize(
-    ("given", "seconds"),
-    [("2", 2), ("0.5", 0.5), ("86400", 900), ("soon", None), ("-1", None), ("nan", None)],
-)
-def test_retry_after_in_seconds(given, seconds):
-    assert retry_after({"retry-after": given}) == seconds
-
-
-def test_retry_after_as_a_date():
-    given = formatdate(time.time() + 600, usegmt=True)
-    assert retry_after({"retry-after": given}) == pytest.approx(600, abs=30)

@@ -6,8 +6,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
-from email.utils import mktime_tz, parsedate_tz
-from time import monotonic, time
+from time import monotonic
 
 import httpx
 from aiohttp.abc import AbstractResolver
@@ -19,6 +18,7 @@ from agents.enrichment.fetching.hosts import Host, Hosts
 from agents.enrichment.metrics import FETCH_RETRIES
 from agents.enrichment.settings import EnrichmentSettings
 from schemas.enriched import FetchOutcome
+from streams.retry import retry_after
 
 MAX_REDIRECTS = 10
 RETRY_PAUSES = (0.5, 2.0)
@@ -103,7 +103,7 @@ class Fetcher:
                 if response.is_success:
                     return await read_body(response, self._settings.fetch_max_bytes)
                 if response.status_code in (429, 503):
-                    host.pause(min(_retry_after(response), _MAX_PAUSE))
+                    host.pause(retry_after(response.headers, _MAX_PAUSE) or 0)
                 raise status_failure(response.status_code)
 
 
@@ -127,12 +127,3 @@ def _web_url(
     except (httpx.InvalidURL, ValueError):
         pass
     raise FetchFailure(otherwise, "not an http or https URL")
-
-
-def _retry_after(response: httpx.Response) -> float:
-    """Seconds to wait. The header holds a number or a date."""
-    value = response.headers.get("Retry-After", "")
-    try:
-        return mktime_tz(date) - time() if (date := parsedate_tz(value)) else float(value)
-    except (ValueError, OverflowError):
-        return 0.0
