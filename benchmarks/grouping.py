@@ -175,7 +175,7 @@ async def grow(store: Writer, path: Path, start: int, end: int) -> None:
         for n, (title, text) in enumerate(texts(100 * IN_100["decided"])):
             batch.add(score(f"decided-{first + n}", 4, title, text))
             batch.add(record(Topic.EDITORIAL_SCORES, {"id": f"decided-{first + n}", "score": 4}))
-        await store.write(batch)
+        await store.write(batch)  # groups 200, which is all
         await store.index_decided(most=1000)
     ordinary = (end - start) * (100 - sum(IN_100.values())) // 100
     with closing(sqlite3.connect(path)) as db, db:

@@ -2,7 +2,8 @@
 
 It fills a store through the agent's own writer, starts `neutrality run evaluation` on it, and
 measures from outside, through Kafka and HTTP. The data are synthetic. To save time and disk, the
-filled objects share 5,000 short scores without answers; what goes through Kafka is of full size.
+filled objects that are not low share 5,000 short scores without answers; what goes through Kafka
+is of full size.
 """
 
 import argparse
@@ -81,10 +82,7 @@ def editorial(of: dict[str, Any]) -> dict[str, Any]:
 
 async def fill(settings: Settings, cluster: Cluster, objects: int) -> None:
     """Every tenth object has a level and an editorial score, and every hundredth a shadow."""
-    read = Batch()
-    for n in range(5000):
-        read.add(Record(Topic.SCORES, 0, n, 0, None, json.dumps(score(0)).encode()))
-    patterns = [(fact, details) for (_, fact), details in read.details.items()]
+    patterns = [_pattern() for _ in range(5000)]
     with_level = [each for each in patterns if each[0].level is not None]
     start = now_ms() - FILLED_OVER_MS
     async with open_writer(settings, await cluster.identity()) as store:
@@ -93,13 +91,23 @@ async def fill(settings: Settings, cluster: Cluster, objects: int) -> None:
             for n in range(first, min(objects, first + 10_000)):
                 at = start + FILLED_OVER_MS * n // objects
                 _add_object(batch, n, at, *rng.choice(patterns if n % 10 else with_level))
-            await store.write(batch)
+            while await store.write(batch):  # until all are grouped
+                batch = Batch()
             print(f"\rFilling the store: {n + 1:,}", end="", file=sys.stderr)
     print(file=sys.stderr)
 
 
+def _pattern(level: int | None = None) -> tuple[ScoreFact, Details]:
+    read = Batch()
+    read.add(Record(Topic.SCORES, 0, 0, 0, None, json.dumps(score(0, level)).encode()))
+    (((_, fact), details),) = read.details.items()
+    return fact, details
+
+
 def _add_object(batch: Batch, n: int, at: int, pattern: ScoreFact, details: Details) -> None:
     object_id = new_id()
+    if is_low(pattern.level):  # or they would be grouped as copies
+        pattern, details = _pattern(pattern.level)
     fact = pattern._replace(version_time=at, entered_at=at, scored_at=at, kafka_offset=n)
     history = batch.news[object_id]
     history.scores.add(fact)

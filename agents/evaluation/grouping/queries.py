@@ -10,7 +10,7 @@ from agents.evaluation.grouping.material import Material
 from agents.evaluation.grouping.pairs import Evidence, evidence, is_worth_showing, verify
 from agents.evaluation.store.database import Database, among, select
 
-LEAST_TERM_COSINE = 0.15
+LEAST_TERM_COSINE = 0.25
 LEAST_EMBEDDING_COSINE = 0.5
 
 

@@ -1,5 +1,6 @@
 """Settings of grouping."""
 
+import re
 from typing import Self
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
@@ -27,6 +28,13 @@ class GroupingSettings(BaseGroup):
         if url.username or url.password or url.query:
             raise ValueError("give no user or query here; a key is NEUTRALITY_EMBEDDINGS_KEY")
         return str(url).rstrip("/")
+
+    @field_validator("embeddings_key")
+    @classmethod
+    def _check_embeddings_key(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+            raise ValueError("the key holds white space, or a character that no key has")
+        return key
 
     @model_validator(mode="after")
     def _check_embeddings(self) -> Self:

@@ -139,8 +139,9 @@ async def test_a_crash_while_raising_an_alert_neither_loses_nor_repeats_it(
     async def crash(*_):
         raise ZeroDivisionError
 
-    async def crash_on_alerts(self, batch):
-        return await (crash() if any(n.alerts for n in batch.news.values()) else write(self, batch))
+    async def crash_on_alerts(self, batch, **options):
+        has_alerts = any(each.alerts for each in batch.news.values())
+        return await (crash() if has_alerts else write(self, batch, **options))
 
     await send(cluster, Topic.SCORES, score("low", 1))
     with monkeypatch.context() as patch, pytest.RaisesGroup(ZeroDivisionError):
