@@ -112,8 +112,10 @@ class Batch:
 
     def _add_editorial(self, event: EditorialScore, record: Record) -> None:
         rated_at = max(0, stamp(event.rated_at, record.timestamp, record.offset).time)
-        given = event.score, event.editor, event.origin, event.content
-        self.news[event.id].editorial_scores.add(EditorialFact(rated_at, *_place(record), *given))
+        fact = EditorialFact(
+            rated_at, *_place(record), event.score, event.editor, event.origin, event.content
+        )
+        self.news[event.id].editorial_scores.add(fact)
 
     def _add_score(self, event: NeutralityScore | Deletion, record: Record) -> None:
         fact = _score_fact(event, record)
