@@ -36,10 +36,11 @@ FILLED_IN = {name: value for name, (value, _) in SECRETS.items()} | {
 @pytest.fixture(scope="module")
 def compose():
     for command in (["docker", "compose"], ["docker-compose"]):
-        version = [*command, "version"]
-        if shutil.which(command[0]) and not subprocess.run(version, capture_output=True).returncode:
-            return command
-    return pytest.skip("needs `docker compose` or `docker-compose`")
+        if shutil.which(command[0]):
+            version = subprocess.run([*command, "version", "--short"], capture_output=True)
+            if not version.returncode and not version.stdout.startswith(b"1."):
+                return command
+    return pytest.skip("needs `docker compose` or `docker-compose`, version 2 or newer")
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from tests.support.model_server import ModelServer
 from tests.support.service import Service
 
 TEXT = "Das Arbeitsblatt übt das Rechnen mit Brüchen und enthält alle Lösungen."
-LEVELS = [1, 2, 3, 4, 5] * 4
+LEVELS = [1, 2, 3, 4, 5] * 6
 SELECTOR = re.compile(r"\b(?:up|process_\w+|(?:level:)?neutrality_[\w:]+)(?:\{.*?\})?")
 PANELS = {panel["title"]: panel for panel in DASHBOARD["panels"] if panel["type"] != "row"}
 
@@ -137,5 +137,5 @@ def test_no_panel_shows_undefined_as_a_number():
         assert not any("vector(0)" in query for query in queries_of(panel))
         if panel["type"] != "timeseries":  # a graph has a gap there
             mapping = panel["fieldConfig"]["defaults"]["mappings"][0]["options"]
-            assert (mapping["match"], mapping["result"]["text"]) == ("null+nan", "undefined")
+            assert (mapping["match"], mapping["result"]["text"]) == ("nan", "undefined")
             assert all(target["instant"] for target in panel["targets"])  # never an older value
