@@ -27,6 +27,7 @@ SECRETS = {
 FILLED_IN = {name: value for name, (value, _) in SECRETS.items()} | {
     "COMPOSE_PROFILES": "sync,shadow",
     "NEUTRALITY_DAILY_BUDGET": "7",
+    "NEUTRALITY_RULE": "study",  # needs a model, whose key most agents do not get
     "NEUTRALITY_SHADOW_MODEL": "candidate",
     "NEUTRALITY_SYNC_URL": "https://repository.example.org",
     "NEUTRALITY_SYNC_USER": "poller",
