@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from agents.enrichment.text.cleaning import clean, clean_line
 from agents.evaluation.grouping.groups import Dispute, Groups
 from agents.evaluation.grouping.material import Material, material_of
 from agents.evaluation.grouping.pairs import Verdict, evidence, is_worth_showing, verify
@@ -68,6 +69,10 @@ def _read(rows: Iterable[Row], problems: Problems) -> dict[str, Material]:
             else:
                 source = str(row.get("text_source") or "given")
                 found[sent.id] = Material(
-                    sent.description, sent.full_text, source, sent.title, sent.url
+                    clean(sent.description),
+                    clean(sent.full_text),
+                    source,
+                    clean_line(sent.title),
+                    sent.url,
                 )
     return found

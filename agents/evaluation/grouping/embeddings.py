@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from agents.evaluation.grouping.metrics import EMBEDDING_CALLS, EMBEDDING_ERRORS
 from agents.evaluation.grouping.settings import GroupingSettings
 from agents.evaluation.grouping.vectors import Dense
 from agents.model_client import open_model_client
@@ -36,6 +37,11 @@ async def open_embedder(settings: GroupingSettings) -> AsyncIterator[Embed]:
     async with open_model_client(settings.embeddings_url, settings.embeddings_key) as client:
 
         async def embed(texts: Sequence[str]) -> list[Dense]:
+            EMBEDDING_CALLS.inc()
+            with EMBEDDING_ERRORS.count_exceptions(Exception):
+                return await ask(texts)
+
+        async def ask(texts: Sequence[str]) -> list[Dense]:
             # Small models read only a text's start, so its vector is the mean of its parts'.
             parts = [_parts(text) for text in texts]
             inputs = [part for each in parts for part in each]

@@ -15,7 +15,7 @@ def groups_of(result):
 
 def test_groups_come_with_their_evidence_and_a_bad_row_stops_nothing():
     rows = lines(
-        {"id": "a", "title": "Eins", "full_text": words(0, 102)},
+        {"id": "a", "title": "Eins", "full_text": f"<p>{words(0, 102)}</p>"},
         {"id": "b", "title": "Zwei", "full_text": f"{words(0, 50)} nicht {words(50, 102)}"},
         {"text": "ohne id"},
         score("c", 4, text=words(30, 132)),

@@ -13,7 +13,7 @@ from streams.topics import Topic
 from tests.agents.evaluation.grouping.conftest import Desk
 from tests.agents.evaluation.test_agent import alerted_until, delete_store
 from tests.support.copies import embeddings_server, words
-from tests.support.evaluation import editorial, evaluating
+from tests.support.evaluation import editorial, evaluating, metric
 from tests.support.evaluation import score as titled_score
 from tests.support.kafka import eventually, send
 
@@ -54,10 +54,10 @@ async def test_embeddings_arrive_after_an_outage_and_a_refused_text_stops_no_oth
     texts = {"near": "20°", "nearer": "10°", "far": "90°", "bad": "#bad"}
     decided = [event for id in texts for event in (score(id, 4, text=texts[id]), editorial(id, 4))]
     with embeddings_server() as server:
-        server.outage = 401
+        server.outage, errors = 401, metric("embedding_errors_total") or 0
         async with embedding(server, "one") as desk:
             assert await desk.take(score("open", 1, text="0°"), *decided) == ["open"]
-            await eventually(lambda: server.keys)
+            await eventually(lambda: (metric("embedding_errors_total") or 0) > errors)
             server.outage = None
             await eventually(lambda: suggested(desk, "open") == ["nearer", "near"])
         server.outage = 503
