@@ -20,7 +20,7 @@ def health_routes(agents: Collection[str]) -> APIRouter:
 
     @routes.get("/healthz")
     async def healthz() -> JSONResponse:
-        """503 if an agent has had work and finished none for `NEUTRALITY_STALL_SECONDS`."""
+        """503 if an agent has had work and finished none for NEUTRALITY_STALL_SECONDS."""
         return _verdict("stalled", progress.stalled())
 
     @routes.get("/readyz")

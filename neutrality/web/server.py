@@ -3,40 +3,72 @@
 import asyncio
 import socket
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 
 import uvicorn
 from fastapi import FastAPI
 
 from neutrality.settings import Settings
+from neutrality.web.guard import Guard, check_exposure
 from neutrality.web.health import health_routes
 from streams.cluster import Cluster
 from streams.errors import UserError
+from streams.publisher import open_publisher
+
+_WITH_DESK = "evaluation"
+"""The agent that has the store. Other workers hold no content, and serve operations alone."""
 
 
-def listen(settings: Settings) -> socket.socket:
-    """Take the port. This comes first, so that a taken port is reported before Kafka starts."""
+def listen(settings: Settings, agents: Collection[str] = ()) -> socket.socket:
+    """Take the port. This comes first, so that a refusal is reported before Kafka starts."""
+    if _WITH_DESK in agents:
+        check_exposure(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         raise UserError(
             f"Cannot listen on {settings.host} port {settings.port}: "
             "stop what uses it, or set NEUTRALITY_PORT."
         ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its header's receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 async def serve_http(
     listener: socket.socket, settings: Settings, cluster: Cluster, agents: Collection[str]
 ) -> None:
     """Serve until cancelled."""
-    app = FastAPI(openapi_url=None)
+    app = create_app(settings, agents)
+    async with AsyncExitStack() as stack:
+        if _WITH_DESK in agents:
+            from neutrality.web.app import mount_desk
+            from neutrality.web.desk import Desk
+
+            publisher = await stack.enter_async_context(open_publisher(cluster))
+            mount_desk(app, Desk(settings, publisher))
+        await serve_app(app, listener)
+
+
+def create_app(settings: Settings, agents: Collection[str]) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.add_middleware(Guard, settings)
     app.include_router(health_routes(agents))
-    server = _Server(
-        uvicorn.Config(
-            app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5
-        )
+    return app
+
+
+async def serve_app(app: FastAPI, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,  # a trusted proxy is known by its own address, not by what it says
+        timeout_graceful_shutdown=5,
     )
+    server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:
         await asyncio.shield(serving)

@@ -1,0 +1,56 @@
+"""The agreement page: the dashboard for those without Grafana."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from agents.evaluation.settings import ALL_TIME
+from agents.evaluation.store import queries
+from agents.evaluation.store.database import Database
+from agents.evaluation.summary import summarise
+from agents.statistics import RELIABLE_ALPHA, Estimate
+from neutrality.web.problems import Problem
+from neutrality.web.review import Offset
+from neutrality.web.trend import trend
+from neutrality.web.visit import TheVisit
+
+CASES_PER_PAGE = 15
+FEW_PAIRS = 30
+"""With fewer, a bootstrap's interval is too narrow to decide anything on."""
+
+routes = APIRouter()
+
+
+@routes.get("/agreement")
+async def agreement(visit: TheVisit, window: str = ALL_TIME, at: Offset = 0) -> Response:
+    settings = visit.desk.settings
+    if window not in settings.windows:
+        raise Problem(422, "invalid", f"window: choose from {', '.join(settings.windows)}")
+
+    def gather(db: Database) -> dict[str, Any]:
+        summary = summarise(db, settings)[window]
+        verdict = summary.texts["verdict"]
+        cases = queries.special_cases(db, at, CASES_PER_PAGE + 1)
+        return {
+            "window": window,
+            "windows": settings.windows,
+            "summary": summary,
+            "conclusion": _conclusion(verdict.pairs, verdict.metrics["mae_over_baseline"]),
+            "reliable_alpha": RELIABLE_ALPHA,
+            "trend": trend(db, datetime.now(UTC).date()),
+            "cases": cases[:CASES_PER_PAGE],
+            "has_more": len(cases) > CASES_PER_PAGE,
+            "at": at,
+            "page_size": CASES_PER_PAGE,
+        }
+
+    return await visit.show("agreement.html", gather)
+
+
+def _conclusion(pairs: int, over_baseline: Estimate) -> str:
+    if pairs < FEW_PAIRS or over_baseline.low is None or over_baseline.high is None:
+        return "too_few_pairs"
+    if over_baseline.high < 0:
+        return "beats_guessing"
+    return "loses_to_guessing" if over_baseline.low > 0 else "like_guessing"

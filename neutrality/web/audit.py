@@ -1,0 +1,54 @@
+"""The blind audit."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from agents.evaluation.store import audit, queries
+from agents.evaluation.store.database import Database
+from agents.evaluation.store.tallies import now_ms
+from neutrality.web.problems import Problem
+from neutrality.web.rendering import link
+from neutrality.web.visit import ScoreForm, TheVisit, Visit, read_form, see_other
+from schemas.enriched import TEXT_KINDS
+
+routes = APIRouter()
+
+
+@routes.get("/audit")
+async def blind_item(
+    visit: TheVisit, id: Annotated[str, Query(max_length=500)] = "", after: str = ""
+) -> Response:
+    """The next open item of the day's sample, or the one that the editor wants to correct."""
+    return await visit.show("audit.html", partial(_blind, visit, id, after))
+
+
+@routes.post("/audit")
+async def score(visit: TheVisit) -> Response:
+    form = await read_form(visit.request, ScoreForm)
+    try:
+        code = await visit.give(form, "audit", link("audit", id=form.id))
+    except Problem as problem:
+        return await visit.show("audit.html", partial(_blind, visit, form.id, ""), problem)
+    return see_other(link("audit", after=form.id, sent=code))
+
+
+def _blind(visit: Visit, wanted: str, after: str, db: Database) -> dict[str, Any]:
+    drawn = audit.sample(db, visit.editor, now_ms(), visit.desk.settings.audit_size)
+    ids, scored = [each.id for each in drawn], visit.desk.just_scored(db)
+    done = [each.id for each in drawn if each.done or each.id in scored]
+    start = ids.index(after) + 1 if after in ids else 0
+    still_open = (each for each in ids[start:] + ids[:start] if each not in done)
+    item = queries.item(db, wanted if wanted in ids else next(still_open, ""))
+    return {"material": item and _material(item), "done": len(done), "size": len(drawn)}
+
+
+def _material(item: queries.Item) -> dict[str, Any]:
+    """The template gets this alone, so that it cannot give the verdict away."""
+    texts = item.score.texts
+    return {
+        **item.score.model_dump(include={"id", "title", "url", "publisher", "disciplines"}),
+        "texts": {kind: texts[kind].text for kind in TEXT_KINDS if kind in texts},
+        "content": item.standing.score.content,
+    }

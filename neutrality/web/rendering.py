@@ -1,0 +1,63 @@
+"""Templates, and the editors' words in both languages."""
+
+import re
+import tomllib
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from schemas.base import from_epoch_ms
+from schemas.levels import ALERT_LEVEL, CAPTIONS, Language
+
+WORDS: dict[str, dict[Language, str]] = tomllib.loads(
+    files(__package__).joinpath("words.toml").read_text("utf-8")
+)
+
+
+def say(language: Language, key: str, *values: object) -> str:
+    return WORDS[key][language].format(*values)
+
+
+def render(template: str, language: Language, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_environment(language).get_template(template).render(values), status)
+
+
+def link(page: str, **query: object) -> str:
+    """An address relative to any of our pages, so that a proxy may put them under a path."""
+    given = {name: value for name, value in query.items() if value}
+    return f"./{page}?{urlencode(given)}" if given else f"./{page}"
+
+
+@cache
+def _environment(language: Language) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("neutrality.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        language=language,
+        say=partial(say, language),
+        link=link,
+        captions=CAPTIONS[language],
+        ALERT_LEVEL=ALERT_LEVEL,
+    )
+    environment.filters.update(
+        number=partial(_number, language),
+        percent=lambda share: f"{_number(language, 100 * share)}\N{NO-BREAK SPACE}%",
+        time=lambda ms: from_epoch_ms(ms).astimezone().strftime(say(language, "time_format")),
+    )
+    environment.tests["web_address"] = re.compile("(?i)https?://").match  # and not `javascript:`
+    return environment
+
+
+def _number(language: Language, value: float, decimals: int = 0) -> str:
+    written = f"{value:z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+    return written.translate(str.maketrans(",.", ".,")) if language == "de" else written

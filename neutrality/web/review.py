@@ -1,0 +1,165 @@
+"""The queue, and the page of one item."""
+
+from functools import partial
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from agents.evaluation.facts import EditorialFact, ScoreFact
+from agents.evaluation.grouping import queries as grouping
+from agents.evaluation.standing import QueueName
+from agents.evaluation.store import queries
+from agents.evaluation.store.database import Database
+from agents.rubric import load_rubric
+from neutrality.web.marking import pieces
+from neutrality.web.problems import Problem
+from neutrality.web.rendering import link
+from neutrality.web.visit import ScoreForm, TheVisit, Visit, read_form, see_other
+from schemas.base import Id
+
+PAGE_SIZE = 25
+_REACH = 100
+"""How far an item may have moved in its list since its link was made."""
+_MOST_EVENTS = 50
+
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Words = Annotated[str, Query(max_length=500)]
+routes = APIRouter()
+
+
+class View(NamedTuple):
+    """A list as the editor has filtered it, and a place in it. Every link passes it on."""
+
+    name: QueueName
+    discipline: str
+    search: str
+    at: int
+
+    def entries(self, db: Database, offset: int, limit: int) -> list[queries.Entry]:
+        return queries.queue(db, self.name, self.discipline, offset, limit, self.search)
+
+    def link(self, page: str, **query: object) -> str:
+        name = "" if self.name == "low" else self.name
+        own = {"list": name, "discipline": self.discipline, "q": self.search, "at": self.at}
+        return link(page, **query, **{key: own[key] for key in own if key not in query})
+
+
+async def _view(
+    name: Annotated[QueueName, Query(alias="list")] = "low",
+    discipline: Words = "",
+    q: Words = "",
+    at: Offset = 0,
+) -> View:
+    return View(name, discipline, q.strip(), at)
+
+
+TheView = Annotated[View, Depends(_view)]
+
+
+@routes.get("/")
+async def queue(visit: TheVisit, view: TheView) -> Response:
+    def gather(db: Database) -> dict[str, Any]:
+        entries = view.entries(db, view.at, PAGE_SIZE + 1)
+        scored = visit.desk.just_scored(db)
+        places = {
+            entry.id: place
+            for place, entry in enumerate(entries[:PAGE_SIZE], view.at)
+            if entry.id not in scored
+        }
+        scores = queries.scores_of(db, places)
+        return {
+            "view": view,
+            "rows": [(place, scores[object_id]) for object_id, place in places.items()],
+            "sizes": grouping.sizes(db, list(places)),
+            "levels": queries.queue_levels(db, places),
+            "by_id": queries.score_of(db, view.search),
+            "total": None if view.search else queries.queue_length(db, view.name, view.discipline),
+            "disciplines": queries.queue_disciplines(db, view.name),
+            "has_more": len(entries) > PAGE_SIZE,
+            "page_size": PAGE_SIZE,
+        }
+
+    return await visit.show("queue.html", gather)
+
+
+@routes.get("/item")
+async def item(visit: TheVisit, view: TheView, id: Annotated[Id, Query()]) -> Response:
+    return await visit.show("item.html", partial(_about, visit, view, id))
+
+
+@routes.get("/next")
+async def skip(visit: TheVisit, view: TheView, id: Annotated[Id, Query()]) -> Response:
+    return _go_to(await visit.desk.read(partial(_following, visit, view, id)), view)
+
+
+@routes.post("/item")
+async def score(visit: TheVisit, view: TheView) -> Response:
+    form = await read_form(visit.request, ScoreForm)
+    # Asked first: once Kafka has the score, nothing may fail and hide that from the editor.
+    following = await visit.desk.read(partial(_following, visit, view, form.id))
+    try:
+        code = await visit.give(form, "review", view.link("item", id=form.id))
+    except Problem as problem:
+        return await visit.show("item.html", partial(_about, visit, view, form.id), problem)
+    return _go_to(following, view, code)
+
+
+class _Place(NamedTuple):
+    id: str
+    at: int
+
+
+def _go_to(place: _Place | None, view: View, receipt: str = "") -> Response:
+    if place is None:
+        return see_other(view.link("", at=0, sent=receipt))
+    return see_other(view.link("item", id=place.id, at=place.at, sent=receipt))
+
+
+def _following(visit: Visit, view: View, object_id: str, db: Database) -> _Place | None:
+    """The next entry after this one. At the end of the list, the first that was skipped."""
+    done = {object_id, *visit.desk.just_scored(db), *_settled_with(db, object_id)}
+    first = max(0, view.at - _REACH)
+    near = [entry.id for entry in view.entries(db, first, view.at - first + len(done) + _REACH)]
+    start = near.index(object_id) if object_id in near else view.at - first
+    ahead = [_Place(each, at) for at, each in enumerate(near, first)][start:]
+    from_top = (_Place(each.id, at) for at, each in enumerate(view.entries(db, 0, len(done) + 1)))
+    return next((place for place in (*ahead, *from_top) if place.id not in done), None)
+
+
+def _settled_with(db: Database, object_id: str) -> list[str]:
+    """The copies that a score for this item takes off the list too."""
+    copies = grouping.copies(db, object_id).found
+    return [each.item.id for each in copies if each.evidence.relation == "identical"]
+
+
+def _about(visit: Visit, view: View, object_id: str, db: Database) -> dict[str, Any]:
+    found = queries.item(db, object_id)
+    if found is None:
+        raise Problem(404, "no_such_item")
+    return {
+        "view": view,
+        "score": found.score,
+        "standing": found.standing,
+        "pieces": {
+            kind: pieces(text.text, kind, found.score.findings)
+            for kind, text in found.score.texts.items()
+        },
+        "rubric": load_rubric(visit.desk.settings.rubric_file),
+        "history": _history(found)[:_MOST_EVENTS],
+        "copies": grouping.copies(db, object_id, limit=6),
+        "same_topic": grouping.same_topic(db, object_id),
+    }
+
+
+def _history(item: queries.Item) -> list[tuple[int, str, ScoreFact | EditorialFact | None]]:
+    """Time, kind and fact, newest first. A record that was delivered twice shows once."""
+    scores = {
+        each._replace(scored_at=0, kafka_partition=0, kafka_offset=0): each
+        for each in sorted(item.history.scores, reverse=True)
+    }
+    events: list[tuple[int, str, ScoreFact | EditorialFact | None]] = [
+        *((each.rated_at, "editorial", each) for each in reversed(item.standing.editorial_scores)),
+        *((each.raised_at, "alert", None) for each in item.history.alerts),
+        *((each.scored_at, "score", each) for each in scores.values()),
+    ]
+    return sorted(events, key=lambda event: -event[0])
