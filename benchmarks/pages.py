@@ -103,7 +103,9 @@ async def grow(settings: Settings, cluster: Cluster, objects: int) -> None:
             )
         db.execute("COMMIT")
     await write(settings, cluster, rng.choices([0, 1, 2], [1, 1, 3], k=low), full=False)
-    await write(settings, cluster, [0] * 25, full=True)  # for the first page, and the item's
+    await write(settings, cluster, [0] * 25, full=True)  # for the item's page
+    with closing(sqlite3.connect(store_path(settings.data_dir))) as db, db:
+        db.execute("DELETE FROM outbox")  # or the agent would raise all alerts while it is timed
 
 
 def addresses(data_dir: Path) -> dict[str, str]:

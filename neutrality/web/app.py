@@ -10,15 +10,19 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from agents.rubric import load_rubric
 from neutrality.web import agreement, api, audit, review, sign_in
 from neutrality.web.desk import Desk
 from neutrality.web.guard import check_exposure
 from neutrality.web.problems import Problem
 from neutrality.web.rendering import render, say
 
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
+
 
 def mount_desk(app: FastAPI, desk: Desk) -> None:
     check_exposure(desk.settings)
+    load_rubric(desk.settings.rubric_file)  # a broken file stops the start, and not a page
     app.state.desk = desk
     app.title, app.version = "neutrality-stream", version("neutrality-stream")
     app.include_router(api.routes)
@@ -50,9 +54,6 @@ def mount_desk(app: FastAPI, desk: Desk) -> None:
         reply.status_code = problem.status
         reply.headers.update(getattr(error, "headers", None) or _HEADERS.get(problem.status, {}))
         return reply
-
-
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
 def _as_problem(error: Exception) -> Problem:

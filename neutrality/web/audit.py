@@ -40,7 +40,7 @@ def _blind(visit: Visit, wanted: str, after: str, db: Database) -> dict[str, Any
     done = [each.id for each in drawn if each.done or each.id in scored]
     start = ids.index(after) + 1 if after in ids else 0
     still_open = (each for each in ids[start:] + ids[:start] if each not in done)
-    item = queries.item(db, wanted if wanted in ids else next(still_open, ""))
+    item = queries.item(db, wanted or next(still_open, ""))
     return {"material": item and _material(item), "done": len(done), "size": len(drawn)}
 
 

@@ -19,7 +19,7 @@ _WITH_DESK = "evaluation"
 """The agent that has the store. Other workers hold no content, and serve operations alone."""
 
 
-def listen(settings: Settings, agents: Collection[str] = ()) -> socket.socket:
+def listen(settings: Settings, agents: Collection[str]) -> socket.socket:
     """Take the port. This comes first, so that a refusal is reported before Kafka starts."""
     if _WITH_DESK in agents:
         check_exposure(settings)

@@ -55,7 +55,7 @@ class Site:
 
     @asynccontextmanager
     async def served(self):
-        with listen(Settings(port=0)) as listener:
+        with listen(Settings(port=0), []) as listener:
             server = asyncio.create_task(serve_app(self.app, listener))
             try:
                 yield f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -122,10 +122,11 @@ def newest_method(db: Database) -> tuple[str, str]:
 
 def not_yet_stored(db: Database, sent: Iterable[tuple[str, int]]) -> set[str]:
     """Of editorial scores, given as id and `rated_at`, the ids of those that are still in Kafka."""
+    # The store's time is the broker's if that is earlier, and the two clocks may differ.
     missing = """json_each(?) AS sent WHERE NOT EXISTS (
                      SELECT * FROM objects JOIN editorial_scores ON object = objects.key
                      WHERE objects.id = json_extract(sent.value, '$[0]')
-                         AND rated_at = json_extract(sent.value, '$[1]'))"""
+                         AND rated_at > json_extract(sent.value, '$[1]') - 60000)"""
     rows = select(db, "json_extract(sent.value, '$[0]')", missing, json.dumps(list(sent)))
     return {object_id for (object_id,) in rows}
 
