@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/neutrality demo $(ARGS)
 
 test: $(INSTALLED)-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: $(INSTALLED)-dev
 	$(BIN)/ruff check .

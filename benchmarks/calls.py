@@ -13,7 +13,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import openai
-import uvloop
 
 from agents.rating.chat import Requests
 from agents.rating.protocols import load_protocol
@@ -61,7 +60,7 @@ def main() -> None:
         try:
             assert server.stdout
             url = server.stdout.readline().strip()
-            uvloop.run(measure(RatingSettings(openai_base_url=url, data_dir=Path(folder))))
+            asyncio.run(measure(RatingSettings(openai_base_url=url, data_dir=Path(folder))))
         finally:
             server.kill()
 

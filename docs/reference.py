@@ -38,6 +38,7 @@ _METRIC_MODULES = {
     "Every agent": "streams.metrics",
     "Enrichment": "agents.enrichment.metrics",
     "Rating": "agents.rating.metrics",
+    "Grouping": "agents.evaluation.grouping.metrics",
     "Alerting": "agents.alerting.metrics",
     "Sync": "neutrality.sync.metrics",
 }

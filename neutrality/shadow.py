@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from agents.rating.rater import open_rater, rate_object
-
 from agents.scoring.rules import load_rule
 from agents.scoring.score import score
 from neutrality.rerating import unrated

@@ -8,6 +8,7 @@ from functools import partial
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from streams.cluster import FETCHING, Cluster, through_outages
+from streams.consumer_check import raise_if_broken
 from streams.progress import Progress
 from streams.records import Record
 from streams.topics import Topic
@@ -38,6 +39,7 @@ class Follower:
 
         Calling it again says that the records before are finished.
         """
+        raise_if_broken(self._consumer)
         fetched = await self._consumer.getmany(timeout_ms=timeout * 1000, max_records=most)
         records = [
             Record.of(self._cluster.topic_named(tp.topic), message)

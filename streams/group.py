@@ -24,6 +24,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import CommitFailedError
 
 from streams.cluster import FETCHING, Cluster, through_outages
+from streams.consumer_check import raise_if_broken
 from streams.ledger import Commit, Ledger
 from streams.progress import Progress
 from streams.records import Record
@@ -91,8 +92,7 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
             self._consumer.subscribe([self.cluster.topic_name(self.topic)], listener=self)
             try:
                 while not self._failure.done():
-                    # aiokafka parks on a group error until asked, and has no public way to ask.
-                    self._consumer._coordinator.check_errors()
+                    raise_if_broken(self._consumer)
                     await asyncio.wait([self._failure], timeout=1)
                 self._failure.result()
             finally:
@@ -112,7 +112,8 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
             tenure.task.cancel()
         await self.settle()
         with suppress(TimeoutError):  # what is not committed is only done again
-            await asyncio.wait_for(self._commit(tenure), _LAST_COMMIT_SECONDS)
+            async with asyncio.timeout(_LAST_COMMIT_SECONDS):
+                await self._commit(tenure)
         tenure.ledgers = {}
 
     async def _serve(self, tenure: Tenure, partitions: list[TopicPartition]) -> None:

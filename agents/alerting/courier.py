@@ -70,7 +70,8 @@ class Courier:
             await asyncio.shield(delivery)
         except asyncio.CancelledError:
             with suppress(TimeoutError, Outage):
-                await asyncio.wait_for(delivery, _STOP_SECONDS)
+                async with asyncio.timeout(_STOP_SECONDS):
+                    await delivery
             raise
 
     async def _deliver(self) -> None:
@@ -103,6 +104,7 @@ async def _in_thread(send: Callable[[], bool]) -> bool:
     result.set_running_or_notify_cancel()
     threading.Thread(target=lambda: result.set_result(send()), daemon=True).start()
     try:
-        return await asyncio.wait_for(asyncio.wrap_future(result), _SEND_SECONDS)
+        async with asyncio.timeout(_SEND_SECONDS):
+            return await asyncio.wrap_future(result)
     except TimeoutError:
         return False

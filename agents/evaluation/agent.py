@@ -141,7 +141,8 @@ class _Evaluation:
     async def _keep_fresh(self) -> None:
         while True:
             with suppress(TimeoutError):  # pairs leave a window with no event too
-                await asyncio.wait_for(self._changed.wait(), timeout=2)
+                async with asyncio.timeout(2):
+                    await self._changed.wait()
             self._changed.clear()
             started = time.monotonic()
             await self._refresh()

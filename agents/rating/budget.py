@@ -97,7 +97,8 @@ class Budget:
                         metrics.BUDGET_PAUSED.set(1)
                         paused = True
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._paid.wait(), RECHECK_SECONDS)
+                    async with asyncio.timeout(RECHECK_SECONDS):
+                        await self._paid.wait()
         finally:
             if paused:
                 metrics.BUDGET_PAUSED.set(0)
@@ -148,4 +149,5 @@ async def open_budget(
             sharing.cancel()
             await asyncio.gather(sharing, return_exceptions=True)
             with suppress(TimeoutError):
-                await asyncio.wait_for(budget.give_back(), 5)
+                async with asyncio.timeout(5):
+                    await budget.give_back()

@@ -6,10 +6,10 @@ called, so that `--help` stays quick.
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from neutrality.cli.letters import dead_letters
 from streams.errors import UserError
 
 _COMMANDS = (
@@ -26,7 +26,6 @@ _COMMANDS = (
     "train",
     "group",
     "rerate",
-    "dead_letters",
 )
 
 app = typer.Typer(
@@ -38,17 +37,8 @@ app = typer.Typer(
 )
 
 for name in _COMMANDS:
-    if find_spec(f"{__name__}.{name}"):
-        command = getattr(import_module(f"{__name__}.{name}"), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name.replace("_", "-"))
-        else:
-            app.command()(command)
-
-
-@app.callback()
-def _group() -> None:
-    pass
+    app.command()(getattr(import_module(f"{__name__}.{name}"), name))
+app.add_typer(dead_letters, name="dead-letters")
 
 
 def main() -> None:

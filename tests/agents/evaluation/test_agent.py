@@ -176,3 +176,12 @@ async def test_a_pair_leaves_its_window_with_no_event(cluster, monkeypatch):
         await shows("agreement_pairs", 1, window="1h", text="verdict")
         await shows("agreement_pairs", 0, window="1h", text="verdict")
         assert metric("agreement_pairs", **ALL) == 1
+
+
+async def test_a_store_that_is_deleted_while_scores_arrive_comes_back(cluster):
+    async with evaluating(cluster):
+        for n in range(4):
+            await asyncio.sleep(0.5)  # the metrics are fresh, and wait for news
+            delete_store(cluster)
+            await send(cluster, Topic.SCORES, score(str(n), 4))
+            await shows("objects", n + 1, window="all", status="scored")
