@@ -1,5 +1,8 @@
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -36,3 +39,13 @@ def test_the_example_events_are_valid():
     learning_object, editorial_score = map(json.loads, examples)
     assert read_object(learning_object).disciplines == ("Mathematik",)
     assert EditorialScore.model_validate(editorial_score).score == 4
+
+
+def test_the_readme_s_file_commands_work(tmp_path):
+    commands = re.findall(r"^neutrality .*", PAGES[0].read_text(), re.MULTILINE)
+    (tmp_path / "neutrality").mkdir()
+    (tmp_path / "neutrality" / "demo").symlink_to(DOCS.parent / "neutrality" / "demo")
+    script = "\n".join([f'PATH="{Path(sys.executable).parent}:$PATH"', *commands])
+    result = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "alpha_interval" in result.stdout
