@@ -31,7 +31,9 @@ def test_links_lead_somewhere_and_settings_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
-    assert set(re.findall(r"NEUTRALITY_[A-Z_]+", text)) <= set(map(variable, Settings.model_fields))
+    assert set(re.findall(r"NEUTRALITY_[A-Z_]+\b(?!\*)", text)) <= set(
+        map(variable, Settings.model_fields)
+    )
 
 
 def test_the_example_events_are_valid():
