@@ -45,7 +45,9 @@ async def faust_agent(
     # Faust needs no partitions of its own: the reader keeps the books on them.
     source = TP(cluster.topic_name(topic), 0)
 
-    @app.agent(app.topic(source.topic), name=name)
+    # A stream takes one record per turn of the event loop, which would leave nothing to batch.
+    # Order holds, since no actor waits between taking a record and submitting it.
+    @app.agent(app.topic(source.topic), name=name, concurrency=32)
     async def agent(stream: Any) -> None:
         async for event in stream.noack().events():
             claim = event.message.claim

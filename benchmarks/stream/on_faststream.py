@@ -9,15 +9,15 @@ import sys
 from importlib import import_module
 
 from faststream import AckPolicy
-from faststream.kafka import KafkaBroker, KafkaMessage
+from faststream.kafka import KafkaBroker, KafkaMessage, TopicPartition
 
-from neutrality.settings import Settings
+from neutrality.cli.start import start
 from streams.cluster import Cluster
 from streams.records import Record
 
 
 async def main(name: str, consumers: int, batch: int) -> None:
-    settings = Settings()
+    settings = start()
     cluster = Cluster(settings)
     broker = KafkaBroker(
         cluster.servers,
@@ -36,10 +36,13 @@ async def main(name: str, consumers: int, batch: int) -> None:
         async def undecoded(message: object) -> None:
             pass
 
-        for _ in range(consumers):
+        # Fixed partitions, so that it pays for no rebalance while its consumers join.
+        source = cluster.topic_name(stage.topic)
+        partitions = [TopicPartition(source, n) for n in range(settings.partitions)]
+        for n in range(consumers):
 
             @broker.subscriber(
-                cluster.topic_name(stage.topic),
+                partitions=partitions[n::consumers],
                 group_id=cluster.group_name(name),
                 auto_offset_reset="earliest",
                 ack_policy=AckPolicy.NACK_ON_ERROR,
@@ -47,7 +50,6 @@ async def main(name: str, consumers: int, batch: int) -> None:
                 max_records=batch,
                 decoder=undecoded,
                 fetch_max_wait_ms=100,
-                heartbeat_interval_ms=500,
             )
             async def handle(_: object, message: KafkaMessage) -> None:
                 await asyncio.gather(*map(work, message.raw_message))

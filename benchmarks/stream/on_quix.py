@@ -13,7 +13,7 @@ from importlib import import_module
 from quixstreams import Application
 from quixstreams.sinks import BaseSink
 
-from neutrality.settings import Settings
+from neutrality.cli.start import start
 from streams.cluster import Cluster
 from streams.records import Record
 
@@ -45,7 +45,7 @@ class StageSink(BaseSink):
 
 
 def main(name: str, checkpoint_seconds: float) -> None:
-    settings = Settings()
+    settings = start()
     cluster = Cluster(settings)
     loop = asyncio.new_event_loop()
     opening = import_module(f"agents.{name}.agent").open_stage(settings, cluster)

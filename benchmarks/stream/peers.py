@@ -56,7 +56,7 @@ def file_command(rig: Rig, count: int, **settings: object) -> float:
     return count / (time.monotonic() - started)
 
 
-async def instant_model(new_rig, count: int = 20_000) -> None:
+async def instant_model(new_rig, count: int = 15_000) -> None:
     print(f"\nAn instant model, {count:,} objects: objects a second, first publish to last score")
     async with new_rig(0) as rig:
         alone = file_command(rig, count)
@@ -78,7 +78,7 @@ SEQUENTIAL = {"protocol": "study", "rule": "study", "model_concurrency": 1}
 """The study's script: the same functions, with one call at a time."""
 
 
-async def slow_model(new_rig, count: int = 9000) -> None:
+async def slow_model(new_rig, count: int = 6000) -> None:
     print(f"\nA model that takes 2 s, with a backlog: calls a second, of a limit of {LIMIT:.0f}")
     for name in (ONE_WORKER, *PEERS):
         async with new_rig(2) as rig:
@@ -109,12 +109,11 @@ async def same_latency(new_rig, seconds: int = 60) -> None:
 
     rate = 0.9 * LIMIT
     bound = await p99(ONE_WORKER, rate) * SAME_LATENCY
-    for share in (1, 2, 4):
-        if share == 1:  # each needs most of a core here
-            results = [await p99(name, rate) for name in PEERS]
-        else:
-            results = await asyncio.gather(*(p99(name, rate / share) for name in PEERS))
-        if min(results) <= bound:
-            print(f"A peer has our latency at 1/{share} of our throughput (target: 1/2 or less)")
-            return
-    print("No peer has our latency even at 1/4 of our throughput (target: 1/2 or less)")
+    # Side by side at the lower rates, which need little of the processor.
+    at_half = await asyncio.gather(*(p99(name, rate / 2) for name in PEERS))
+    if level := [name for name, result in zip(PEERS, at_half, strict=True) if result <= bound]:
+        share = "all" if min([await p99(name, rate) for name in level]) <= bound else "1/2"
+    else:
+        at_quarter = await asyncio.gather(*(p99(name, rate / 4) for name in PEERS))
+        share = "1/4" if min(at_quarter) <= bound else "less than 1/4"
+    print(f"At our latency, the best peer has {share} of our throughput (target: 1/2 or less)")

@@ -1,5 +1,6 @@
 """What a command does first."""
 
+import gc
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,13 @@ def start(**flags: Any) -> "Settings":
 
     settings = load_settings(**flags)
     configure_logs(settings.log_level)
+    collect_garbage_less_often()
     return settings
+
+
+def collect_garbage_less_often() -> None:
+    """With hundreds of records in flight, Python's default of 700 walks them again and again."""
+    gc.set_threshold(50_000)
 
 
 def on_cluster(settings: "Settings", work: Callable[["Cluster"], Awaitable[None]]) -> None:
