@@ -6,15 +6,14 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import (
     Field,
     FilePath,
-    HttpUrl,
     JsonValue,
     NonNegativeFloat,
-    SecretStr,
     field_validator,
     model_validator,
 )
 from pydantic_settings import NoDecode
 
+from agents.server_settings import ServerKey, ServerUrl
 from streams.settings import BaseGroup
 
 DEFAULT_MODEL = "gpt-6-luna"
@@ -33,9 +32,9 @@ KNOWN_PRICES = {DEFAULT_MODEL: Price(0.10, 0.01, 0.50)}
 
 
 class RatingSettings(BaseGroup):
-    openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_api_key: ServerKey = Field(default=None, validation_alias="OPENAI_API_KEY")
     """The key for the model's server. With neither key nor server, the built-in rater is used."""
-    openai_base_url: str = Field(default="", validation_alias="OPENAI_BASE_URL")
+    openai_base_url: ServerUrl = Field(default="", validation_alias="OPENAI_BASE_URL")
     """An OpenAI-compatible server, such as `http://localhost:11434/v1`. Unset: OpenAI."""
     model: str = DEFAULT_MODEL
     """The model's name on that server."""
@@ -68,24 +67,6 @@ class RatingSettings(BaseGroup):
     prices: Annotated[dict[str, Price], NoDecode] = {}
     """USD per million tokens, as `model=input/cached/output`, comma-separated. The default model
     has 0.10/0.01/0.50 unless it is named here."""
-
-    @field_validator("openai_api_key")
-    @classmethod
-    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("the key holds a character that no key has")
-        return SecretStr(text) if text else None
-
-    @field_validator("openai_base_url")
-    @classmethod
-    def _check_url(cls, text: str) -> str:
-        if not text:
-            return text
-        url = HttpUrl(text)
-        if url.username or url.password or url.query:
-            raise ValueError("give the address without a user or query; a key is OPENAI_API_KEY")
-        return str(url).rstrip("/")
 
     @field_validator("request_options")
     @classmethod

@@ -9,8 +9,8 @@ from streams.errors import UserError
     [
         ({"copy_threshold": 0}, "NEUTRALITY_COPY_THRESHOLD"),
         ({"embeddings_model": "m"}, "set both"),
-        ({"embeddings_url": "http://me:secret@localhost/v1"}, "no user"),
-        ({"embeddings_key": "secret\n"}, "white space"),
+        ({"embeddings_url": "http://me:secret@localhost/v1"}, "without a user"),
+        ({"embeddings_key": "secret\nkey"}, "no key has"),
     ],
 )
 def test_wrong_settings_are_refused_at_the_start(flags, cause):
