@@ -1,10 +1,11 @@
 """Rows from CSV, and what CSV and workbooks share: finding the header."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from statistics import median_high
 
 from neutrality.files.problems import Problems
@@ -19,6 +20,9 @@ Hints = Collection[str]
 HEAD_ROWS = 50
 """The header is looked for in this many rows."""
 _DELIMITERS = ",;\t|"
+_TOTALS = re.compile(
+    r"(?i)((grand )?total|sum|average|summe|(ins)?gesamt\w*|ergebnis|mittelwert):?[-\d\s.,%]*"
+)
 
 
 def csv_rows(lines: Iterator[str], name: str, hints: Hints, problems: Problems) -> Iterator[Row]:
@@ -43,7 +47,7 @@ def table_rows(
     keys = [column_key(cell) for cell in header]
     if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
         raise UserError(f"{header_place}: two columns are named {twice[0][:60]!r}. Rename one.")
-    for place, cells in chain(head[start + 1 :], filled):
+    for place, cells in _without_totals(chain(head[start + 1 :], filled), problems):
         if len(cells) > len(keys):
             cause = (
                 f"{len(cells)} cells, but the header in line {header_place.line} has {len(keys)}"
@@ -55,6 +59,19 @@ def table_rows(
             cells += [""] * (len(keys) - len(cells))
             fields = {key: cell or None for key, cell in zip(keys, cells, strict=True) if key}
             yield Row(fields, place, in_table=True)
+
+
+def _without_totals(
+    rows: Iterable[tuple[Place, Cells]], problems: Problems
+) -> Iterator[tuple[Place, Cells]]:
+    """A spreadsheet's sums under the table would count as one more item."""
+    for row, following in pairwise(chain(rows, [None])):
+        assert row
+        place, cells = row
+        if following is None and _TOTALS.fullmatch(" ".join(cells).strip()):
+            problems.add(place, "this looks like a row of totals, and is left out: remove it")
+        else:
+            yield row
 
 
 def is_header(cells: Cells, hints: Hints) -> bool:

@@ -160,3 +160,12 @@ def test_numbers(text, number):
 def test_what_is_no_number(value):
     with pytest.raises(ValueError, match="not a number"):
         read_number(value)
+
+
+def test_a_last_row_of_totals_is_named_and_left_out(tmp_path, capsys):
+    path = tmp_path / "labels.csv"
+    path.write_text("id;gold;model\nSumme;4;5\nb;5;5\nSumme;9;10,0\n")
+    with pytest.raises(UserError), Problems() as problems:
+        ids = [row.get("id") for row in read_rows(path, problems)]
+    assert ids == ["Summe", "b"]
+    assert "line 4: this looks like a row of totals" in capsys.readouterr().err
