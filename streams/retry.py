@@ -32,32 +32,33 @@ class Retrier:
     tries: int = 6
     first_pause: float = 0.25
     longest_pause: float = 30.0
-    _successes: int = 0
+    _last_good_start: float = 0.0
 
     async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
         """Return the first result of `attempt`. This blocks for as long as an outage lasts.
 
-        Raises BadInput once `attempt` has raised Fault `tries` times, each time after another
-        call had succeeded. Any other error passes through.
+        Raises BadInput once `attempt` has raised Fault `tries` times, and between each two
+        another call began and succeeded. A slow call from before an outage proves nothing. Any
+        other error passes through.
         """
-        strikes, pause, seen = 0, self.first_pause, self._successes
+        strikes, pause, since = 0, self.first_pause, time.monotonic()
         while True:
-            at_least = 0.0
+            at_least, started = 0.0, time.monotonic()
             try:
                 result = await attempt()
             except Outage as outage:
                 reason, at_least = str(outage), outage.retry_after or 0.0
             except Fault as fault:
                 reason = str(fault)
-                strikes += self._successes > seen
+                strikes += self._last_good_start > since
                 if strikes >= self.tries:
                     raise BadInput(
                         f"failed {strikes} times while others passed: {fault}"
                     ) from fault
             else:
-                self._successes += 1
+                self._last_good_start = max(self._last_good_start, started)
                 return result
-            seen = self._successes
+            since = time.monotonic()
             wait = max(at_least, random.uniform(pause / 2, pause))
             tell = log.warning if wait > 0.5 else log.debug  # a blip is no news
             tell("waiting to retry", reason=reason, seconds=round(wait, 1))

@@ -1,9 +1,12 @@
+import asyncio
 import time
 from email.utils import formatdate
+from functools import partial
 
 import pytest
 
-from streams.retry import retry_after
+from streams.errors import Fault
+from streams.retry import Retrier, retry_after
 
 
 @pytest.mark.parametrize(
@@ -17,3 +20,17 @@ def test_retry_after_in_seconds(given, seconds):
 def test_retry_after_as_a_date():
     given = formatdate(time.time() + 600, usegmt=True)
     assert retry_after({"retry-after": given}) == pytest.approx(600, abs=30)
+
+
+async def test_slow_calls_from_before_an_outage_do_not_blame_a_record():
+    retrier, failures = Retrier(first_pause=0.02, longest_pause=0.02), 0
+
+    async def in_the_outage():
+        nonlocal failures
+        if (failures := failures + 1) < 20:
+            raise Fault("500")
+        return "rated"
+
+    slow = [retrier.call(partial(asyncio.sleep, n / 100)) for n in range(40)]
+    *_, result = await asyncio.gather(*slow, retrier.call(in_the_outage))
+    assert result == "rated"
