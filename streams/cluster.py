@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -24,6 +24,7 @@ from streams.topics import Topic
 
 T = TypeVar("T")
 
+_CLOSE_SECONDS = 5
 # These carry little, and their readers want one order.
 _ONE_PARTITION = {Topic.ALERTS, Topic.DELIVERIES, Topic.DEAD_LETTERS, Topic.REPLAYS, Topic.SPENDING}
 
@@ -121,7 +122,9 @@ class Cluster:
                 ) from error
             yield client
         finally:
-            await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+            with suppress(TimeoutError):  # with Kafka down, a producer would try to flush for ever
+                async with asyncio.timeout(_CLOSE_SECONDS):
+                    await (client.close if client_type is AIOKafkaAdminClient else client.stop)()
 
     async def identity(self) -> str:
         """Differs wherever offsets mean something else: on another cluster or prefix."""

@@ -7,7 +7,12 @@ import socket
 
 import pytest
 
+from neutrality.settings import Settings
+from streams.broker.node import free_port
+from streams.broker.shared import local_node
+from streams.cluster import Cluster
 from streams.topics import Topic
+from tests.conftest import MAVEN_URL
 from tests.support.channels import webhook
 from tests.support.command import neutrality
 from tests.support.kafka import events, eventually, send
@@ -169,3 +174,20 @@ def test_a_taken_port_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = neutrality("run", "--port", taken.getsockname()[1])
     assert "set NEUTRALITY_PORT" in result.stderr
+
+
+async def test_the_service_ends_when_its_local_broker_dies_with_work_in_flight(monkeypatch):
+    monkeypatch.setenv("NEUTRALITY_KAFKA_PORT", str(free_port()))
+    monkeypatch.setenv("NEUTRALITY_MAVEN_URL", MAVEN_URL)
+    settings = Settings()
+    node = local_node(settings)
+    with ModelServer(delay=lambda text: node.process().kill() or 0.2) as model:
+        try:
+            async with Service(OPENAI_BASE_URL=model.url, NEUTRALITY_DRAIN_SECONDS=1) as service:
+                await send(
+                    Cluster(settings), Topic.LEARNING_OBJECTS, {"id": "a", "description": PLAIN}
+                )
+                await eventually(service.process.poll, timeout=60)
+        finally:
+            node.stop()
+    assert "Error: The local Kafka has stopped" in service.last_words()
