@@ -21,7 +21,8 @@ HEAD_ROWS = 50
 """The header is looked for in this many rows."""
 _DELIMITERS = ",;\t|"
 _TOTALS = re.compile(
-    r"(?i)((grand )?total|sum|average|summe|(ins)?gesamt\w*|ergebnis|mittelwert):?[-\d\s.,%]*"
+    r"(?i)((grand )?total|sum|average|summe|(ins)?gesamt\w*|ergebnis|mittelwert):?"
+    r"\s+-?\d[-\d\s.,%]*"
 )
 
 
