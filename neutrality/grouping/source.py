@@ -12,6 +12,7 @@ from agents.evaluation.grouping.settings import GroupingSettings
 from agents.evaluation.grouping.vectors import Dense
 from neutrality.files.objects import HEADER_HINTS
 from neutrality.files.problems import Problems
+from neutrality.files.row import list_columns
 from neutrality.files.rows import Row, read_rows
 from streams.errors import BadInput, Fault, Outage, UserError
 from streams.retry import Retrier
@@ -22,10 +23,17 @@ _CALLS_AT_ONCE = 4
 
 
 def open_rows(path: Path, problems: Problems) -> tuple[Iterator[Row], bool]:
-    """The rows, and whether they are labelled pairs."""
+    """The rows, and whether they are labelled pairs. Raises UserError."""
     rows = read_rows(path, problems, hints={*HEADER_HINTS, *PAIR_COLUMNS})
     first = next(rows)
-    return chain([first], rows), any(map(first.has, PAIR_COLUMNS))
+    are_pairs = any(map(first.has, PAIR_COLUMNS))
+    is_whole = all(map(first.has, PAIR_COLUMNS)) and (first.has("label") or first.has("score"))
+    if are_pairs and first.in_table and not is_whole:
+        raise UserError(
+            "Pairs need the columns text_a, text_b, and label or score. "
+            f"{first.place.file} has: {list_columns(first.fields)}."
+        )
+    return chain([first], rows), are_pairs
 
 
 def criterion(settings: GroupingSettings) -> dict[str, object]:

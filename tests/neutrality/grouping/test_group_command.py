@@ -57,3 +57,10 @@ def test_labelled_pairs_are_tuned_on_one_half_and_reported_on_the_other():
     assert (report["threshold"], report["held_back"]["pairs"]) == (0.6, 8)
     assert report["held_back"]["recall"]["value"] == report["held_back"]["precision"]["value"] == 1
     assert report["held_back_at_present"]["precision"]["reason"] == "no pair was merged"
+
+
+def test_a_table_of_pairs_without_a_column_is_one_sentence():
+    result = neutrality("group", "-", stdin="text_a;zweiter Text;score\neins;zwei;1\ndrei;vier;5")
+    assert result.returncode == 1
+    assert "standard input has: text_a, zweiter_text, score." in result.stderr
+    assert "line 2" not in result.stderr
