@@ -15,7 +15,7 @@ from neutrality.web import agreement, api, audit, review, sign_in
 from neutrality.web.desk import Desk
 from neutrality.web.guard import check_exposure
 from neutrality.web.problems import Problem
-from neutrality.web.rendering import render, say
+from neutrality.web.rendering import compile_templates, render, say
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
@@ -23,6 +23,7 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 def mount_desk(app: FastAPI, desk: Desk) -> None:
     check_exposure(desk.settings)
     load_rubric(desk.settings.rubric_file)  # a broken file stops the start, and not a page
+    compile_templates(desk.settings.language)
     app.state.desk = desk
     app.title, app.version = "neutrality-stream", version("neutrality-stream")
     app.include_router(api.routes)

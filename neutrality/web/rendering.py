@@ -26,6 +26,13 @@ def render(template: str, language: Language, status: int = 200, **values: Any) 
     return HTMLResponse(_environment(language).get_template(template).render(values), status)
 
 
+def compile_templates(language: Language) -> None:
+    """Or each page's first visitor would wait for it."""
+    environment = _environment(language)
+    for name in environment.list_templates():
+        environment.get_template(name)
+
+
 def link(page: str, **query: object) -> str:
     """An address relative to any of our pages, so that a proxy may put them under a path."""
     given = {name: value for name, value in query.items() if value}
