@@ -95,6 +95,7 @@ _KINDS = (
             "internal server error|service unavailable|bad gateway|access denied",
             "zugriff verweigert|fehler (ist )?aufgetreten|etwas (ist )?schief ?ge|went wrong",
             "wartungsarbeiten|wartungsmodus|under (maintenance|construction)|database connection",
+            r"(warning|notice|deprecated|error): .{1,400}? in /\S+\.php on line \d",
             "domain…(zum verkauf|kaufen|geparkt|for sale)",
         ),
         r"seite|such|link|\burl|adresse|fehler|leider|\bleid\b|entschuldig|später|zurück|kontakt|"

@@ -65,6 +65,7 @@ def test_goose3_finds_the_article_where_trafilatura_takes_the_banner():
         ),
         ("error_page", "Fehler 404</p><p>Unter dieser Adresse liegt nichts. Prüfen Sie den Link."),
         ("error_page", "Wegen Wartungsarbeiten ist das Portal offline. Versuchen Sie es später."),
+        ("error_page", "Warning: Undefined variable $kurs in /var/www/lernen/index.php on line 12"),
     ],
 )
 @pytest.mark.parametrize("extractor", ["auto", "goose3"])
