@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -13,6 +14,7 @@ from benchmarks.stream.rig import STAGES, Rig, learning_object
 
 OURS = "neutrality, a process per stage"
 ONE_WORKER = "neutrality, one process"
+NO_BROKER = "neutrality rate"
 LIMIT = 256 / 2
 """Calls a second, with 256 in flight that take 2 s each."""
 SAME_LATENCY = 1.1
@@ -56,21 +58,23 @@ def file_command(rig: Rig, count: int, **settings: object) -> float:
     return count / (time.monotonic() - started)
 
 
-async def instant_model(new_rig, count: int = 15_000) -> None:
+async def instant_model(new_rig, count: int = 15_000, rounds: int = 3) -> None:
+    """The processor is the limit here, and its speed drifts, so the contenders take turns."""
     print(f"\nAn instant model, {count:,} objects: objects a second, first publish to last score")
-    async with new_rig(0) as rig:
-        alone = file_command(rig, count)
-    async with new_rig(0) as rig:
-        script = file_command(rig, 1000, **SEQUENTIAL)
-    print(f"{alone:8.0f}  neutrality rate\n{script:8.0f}  the sequential script")
-    rates = {}
-    for name in CONTENDERS:
+    runs = defaultdict(list)
+    for _ in range(rounds):
         async with new_rig(0) as rig:
-            times = await through(rig, name, count)
-        rates[name] = count / np.ptp(times)
-        print(f"{rates[name]:8.0f}  {name}")
+            runs[NO_BROKER].append(file_command(rig, count))
+        async with new_rig(0) as rig:
+            runs["the sequential script"].append(file_command(rig, 1000, **SEQUENTIAL))
+        for name in CONTENDERS:
+            async with new_rig(0) as rig:
+                runs[name].append(count / np.ptp(await through(rig, name, count)))
+    rates = {name: np.median(each) for name, each in runs.items()}
+    for name, each in runs.items():
+        print(f"{rates[name]:8.0f}  ({min(each):.0f} to {max(each):.0f})  {name}")
     for name in (ONE_WORKER, OURS):
-        print(f"{name}: {rates[name] / alone:.0%} of `neutrality rate` (target: 60%)")
+        print(f"{name}: {rates[name] / rates[NO_BROKER]:.0%} of `{NO_BROKER}` (target: 60%)")
     print(f"{rates[OURS] / max(map(rates.get, PEERS)):.2f} x the best peer (target: 1, goal: 2)")
 
 
