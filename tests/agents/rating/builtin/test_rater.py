@@ -35,6 +35,16 @@ def test_a_plain_text_gets_level_4_and_no_finding(rater):
     assert rating.chars_read == len(PLAIN)
 
 
+def test_a_chatty_voice_is_not_slant(rater):
+    chatty = (
+        "So, jetzt haben wir es endlich geschafft! Das war doch wirklich nicht schwer, oder? Wir "
+        "müssen nur immer daran denken, dass wir unseren Bruch am Ende kürzen. Ich habe das früher "
+        "leider auch ständig vergessen, und dann war natürlich alles falsch. Also rechnen wir "
+        "einfach noch eine Aufgabe, damit das bei uns allen sitzt!"
+    )
+    assert rater.rate_text(chatty).overall == 4
+
+
 def test_slant_gets_level_2_with_the_heaviest_sentence_first(rater):
     rating = rater.rate_text(f"Seit dem 19. Jahrhundert gibt es z. B. Parlamente. {SLANTED}")
     assert rating.overall == 2
