@@ -26,15 +26,21 @@ _JVM_OPTIONS = (
 )
 _START_SECONDS = 120
 _STOP_SECONDS = 30
+_given_ports: set[int] = set()
 
 
 def new_cluster_id() -> str:
     return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
+def free_port(other_than: int = 0) -> int:
+    """Never the same twice: the system may offer a port again before its taker has bound it."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            port = int(server.getsockname()[1])
+        if port != other_than and port not in _given_ports:
+            _given_ports.add(port)
+            return port
 
 
 @dataclass(frozen=True)
@@ -123,7 +129,7 @@ class Node:
         return UserError(f"The local Kafka did not start: its log is {self.log_file}.")
 
     def _properties(self) -> str:
-        controller = f"127.0.0.1:{free_port()}"
+        controller = f"127.0.0.1:{free_port(other_than=self.port)}"
         properties = {
             "node.id": 1,
             "process.roles": "broker,controller",

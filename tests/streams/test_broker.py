@@ -165,3 +165,8 @@ async def test_a_cluster_with_tls_and_sasl(tmp_path):
                 await Cluster(Settings(**right | wrong)).create_topics()
     finally:
         node.process().kill()
+
+
+def test_no_port_is_given_twice():
+    ports = [free_port() for _ in range(600)]  # the system alone would repeat some
+    assert len(set(ports)) == len(ports)
