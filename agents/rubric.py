@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from schemas.base import explain
+from schemas.errors import UserError
 from schemas.rubric import Rubric
-from streams.errors import UserError
 
 SHIPPED = Path(__file__).with_name("rubric.toml")
 

@@ -23,21 +23,21 @@ from typing import Any
 
 import numpy as np
 
+from agents.evaluation.copies import queries
 from agents.evaluation.facts import Batch
-from agents.evaluation.grouping import queries
-from agents.evaluation.grouping.groups import Groups
-from agents.evaluation.grouping.material import Material
-from agents.evaluation.grouping.tuning import Pair, measure, split, tune
 from agents.evaluation.settings import EvaluationSettings
 from agents.evaluation.store.database import Database, reading, store_path
 from agents.evaluation.store.writer import Writer, open_writer
+from agents.similarity.document import Document
+from agents.similarity.groups import Groups
+from agents.similarity.tuning import Pair, measure, split, tune
 from streams.records import Record
 from streams.topics import Topic
 
 rng = random.Random(0)
 
 BOILERPLATE = (
-    "Dieses Material steht unter einer freien Lizenz und darf im Unterricht verwendet werden.",
+    "Dieses Document steht unter einer freien Lizenz und darf im Unterricht verwendet werden.",
     "Startseite | Fächer | Materialien | Über uns | Kontakt | Impressum | Datenschutz",
     "Melde dich für unseren Newsletter an und erhalte jede Woche neue Arbeitsblätter per Mail.",
     "Hat dir dieser Beitrag geholfen? Teile ihn mit deiner Klasse oder schreibe uns deine Meinung.",
@@ -81,7 +81,7 @@ def derive_pairs(rows: list[dict[str, str]]) -> Iterator[tuple[str, Pair]]:
     rows = sorted(rows, key=lambda row: (row["group"], row["doc"]))
     for row in rows:
         for kind, change in KINDS.items():
-            yield kind, Pair(Material(row["text"]), Material(change(row["text"])), True, row["doc"])
+            yield kind, Pair(Document(row["text"]), Document(change(row["text"])), True, row["doc"])
     for row, other in zip(rows[::2], rows[1::2], strict=False):
         frame = rng.sample(BOILERPLATE, rng.randint(1, 3))
         for first, second in (
@@ -89,7 +89,7 @@ def derive_pairs(rows: list[dict[str, str]]) -> Iterator[tuple[str, Pair]]:
             (framed(row["text"], frame), framed(other["text"], frame)),
             (framed(cut(row["text"]), frame), framed(cut(other["text"]), frame)),
         ):
-            yield "different", Pair(Material(first), Material(second), False, row["doc"])
+            yield "different", Pair(Document(first), Document(second), False, row["doc"])
 
 
 def measure_copies(path: Path) -> None:

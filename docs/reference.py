@@ -18,6 +18,7 @@ from schemas.incoming import Deletion, EditorialScore, LearningObject
 from schemas.rated import RatedObject
 from schemas.scored import NeutralityScore
 from schemas.spending import Claim
+from schemas.verdicts import VerdictEvent
 from streams.progress import GAUGES
 from streams.settings import BaseGroup
 
@@ -29,6 +30,7 @@ EVENTS = {
     "enriched-object": EnrichedObject,
     "rated-object": RatedObject,
     "neutrality-score": NeutralityScore,
+    "verdict": VerdictEvent,
     "alert": Alert,
     "delivery": Delivery,
     "dead-letter": DeadLetter,
@@ -38,9 +40,9 @@ _METRIC_MODULES = {
     "Every agent": "streams.metrics",
     "Enrichment": "agents.enrichment.metrics",
     "Rating": "agents.rating.metrics",
-    "Grouping": "agents.evaluation.grouping.metrics",
+    "Grouping": "agents.similarity.metrics",
     "Alerting": "agents.alerting.metrics",
-    "Sync": "neutrality.sync.metrics",
+    "Sync": "agents.edu_sharing.metrics",
 }
 _MADE = "`make reference` writes this page from the code."
 

@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator
 
 from schemas.base import Event
 from schemas.dead_letters import DeadLetter
+from schemas.errors import UserError
+from schemas.stamps import Stamp
 from streams.cluster import Cluster
-from streams.errors import UserError
 from streams.follower import follow, read_all
 from streams.publisher import Publisher
 from streams.topics import Topic
@@ -38,7 +39,8 @@ async def original_of(cluster: Cluster, letter: DeadLetter) -> tuple[bytes | Non
 
 
 async def replay(cluster: Cluster, publisher: Publisher, letter: DeadLetter) -> None:
-    """Send the original with its first timestamp, so that it cannot outrank a newer version."""
+    """Send the original with its first arrival, so that it cannot outrank a newer version."""
     key, value = await original_of(cluster, letter)
-    await publisher.send_bytes(Topic(letter.topic), key, value, letter.timestamp)
+    stamp = letter.stamp or Stamp(letter.timestamp, letter.partition, letter.offset)
+    await publisher.send_bytes(Topic(letter.topic), key, value, stamp)
     await publisher.send(Topic.REPLAYS, Event(id=letter.id))

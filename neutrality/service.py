@@ -8,9 +8,9 @@ import structlog
 from agents.scoring.rules import load_rule_for_rater
 from neutrality.settings import Settings
 from neutrality.web.server import listen, serve_http
+from schemas.errors import UserError
 from streams.broker.shared import open_cluster, watch_local_broker
 from streams.cluster import Cluster
-from streams.errors import UserError
 from streams.runner import run_stage
 from streams.tasks import until_first
 
@@ -21,12 +21,12 @@ _STAGES = {
     "enrichment": "agents.enrichment.agent",
     "rating": "agents.rating.agent",
     "scoring": "agents.scoring.agent",
-    "shadow": "neutrality.shadow",
+    "shadow": "agents.shadow.agent",
 }
 _OWNERS = {
     "evaluation": "agents.evaluation.agent",
     "alerting": "agents.alerting.agent",
-    "sync": "neutrality.sync.poller",
+    "sync": "agents.edu_sharing.poller",
 }
 
 

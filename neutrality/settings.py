@@ -6,13 +6,13 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from agents.alerting.settings import AlertingSettings
+from agents.edu_sharing.settings import SyncSettings
 from agents.enrichment.settings import EnrichmentSettings
 from agents.evaluation.settings import EvaluationSettings
 from agents.rating.settings import RatingSettings
 from agents.scoring.settings import ScoringSettings
-from neutrality.sync.settings import SyncSettings
 from neutrality.web.settings import WebSettings
-from streams.errors import UserError
+from schemas.errors import UserError
 from streams.settings import KafkaSettings
 
 PREFIX = "NEUTRALITY_"

@@ -15,9 +15,9 @@ from neutrality.files.row import list_columns
 from neutrality.files.rows import Row, read_rows
 from neutrality.tables import table
 from schemas.enriched import MIN_TEXT_CHARS, TEXT_KINDS
+from schemas.errors import UserError
 from schemas.incoming import LearningObject
 from schemas.levels import ALERT_LEVEL, read_level
-from streams.errors import UserError
 
 _LABEL_COLUMNS = ("level", "intended_level", "label")
 _GROUP_COLUMNS = ("doc", "pair", "topic")

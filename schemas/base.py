@@ -1,9 +1,12 @@
-"""What all events share: the base model, ids, times and versions."""
+"""What all events share: the base model, ids and times."""
 
+import time
 from datetime import UTC, datetime
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+
+DAY_MS = 86_400_000
 
 Id = Annotated[
     str,
@@ -35,12 +38,8 @@ class Event(Model):
     """The version of the event's layout."""
 
 
-class Version(NamedTuple):
-    """Orders the events of one learning object: the higher version wins."""
-
-    time: int = 0
-    """Epoch milliseconds."""
-    offset: int = 0
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def epoch_ms(at: datetime) -> int:
@@ -57,6 +56,7 @@ def explain(error: ValueError) -> str:
         return str(error)
     problems = [
         (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "))
-        for each in error.errors()[:3]
-    ]
+        for each in error.errors()
+        if each["type"] != "default_factory_not_called"  # only follows from another error
+    ][:3]
     return "; ".join(f"{field}: {message}" if field else message for field, message in problems)

@@ -3,6 +3,7 @@
 from pydantic import ConfigDict
 
 from schemas.base import Event
+from schemas.stamps import Stamp
 
 
 class DeadLetter(Event):
@@ -18,6 +19,8 @@ class DeadLetter(Event):
     offset: int
     timestamp: int
     """The original's Kafka timestamp, in epoch milliseconds."""
+    stamp: Stamp | None = None
+    """The original's first arrival, which a replay keeps."""
     key: bytes | None = None
     original: bytes | None = None
     """The original bytes, in URL-safe Base64. Null if they do not fit into a record: they are

@@ -3,8 +3,9 @@
 from enum import StrEnum
 from typing import Literal
 
-from schemas.base import Event, Model, Version
+from schemas.base import Event, Model
 from schemas.levels import Level
+from schemas.stamps import Stamp, Version
 
 TextKind = Literal["description", "full_text"]
 TEXT_KINDS: tuple[TextKind, ...] = ("description", "full_text")
@@ -69,6 +70,8 @@ class Material(Event):
     """What every stage passes on about a learning object."""
 
     version: Version = Version()
+    stamp: Stamp | None = None
+    """What decides the order of the object's events. Null outside Kafka."""
     entered_at: int = 0
     """When the object reached Kafka, in epoch milliseconds. 0 outside Kafka."""
     title: str = ""
@@ -81,6 +84,10 @@ class Material(Event):
     text_source: Literal["given", "page", "pdf", "summary", "none"] = "none"
     """Where the full text came from."""
     quality: dict[TextKind, TextQuality] = {}
+    bad_fields: dict[str, str] = {}
+    """The fields of the learning object that were cut or left out, each with the reason."""
+    retry: int = 0
+    """Which retry of a failed rating this is. 0 for the first try."""
 
     def material(self) -> dict[str, object]:
         """These fields alone, to build the next stage's event from."""

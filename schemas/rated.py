@@ -1,11 +1,12 @@
 """A learning object after rating: the raw answers, which any rule can score."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from schemas.base import Model
-from schemas.enriched import Material, TextKind
+from schemas.enriched import EnrichedObject, Material, TextKind
 from schemas.levels import Level
 
 QUESTION_NUMBERS = range(1, 25)
@@ -33,22 +34,31 @@ class Finding(Model):
     kind: Literal["slant", "addresses_rater"] = "slant"
 
 
-class Rating(Model):
-    """What a rater made of one text."""
+class Judgement(Model):
+    """What a rule works a value out from."""
 
     answers: tuple[Answer, ...] = ()
     """Empty from the built-in rater, which gives only `overall`."""
     overall: Level | None = None
     """The rater's direct judgement on the editors' scale."""
+
+
+class Rating(Judgement):
+    """What a rater made of one text. Of several parts, it has the lowest answers."""
+
+    parts: tuple[Judgement, ...] = ()
+    """Each part that was rated, if the text was rated in several."""
+    unrated_part: Literal["refused", "failed"] | None = None
+    """What became of a part that has no rating, if others have one."""
     findings: tuple[Finding, ...] = ()
     chars_read: int = 0
     note: str = ""
     """Why there is no rating, or what limits it."""
+    text: str = ""
 
 
 class RatedText(Rating):
     status: Literal["rated", "too_short", "refused", "failed"] = "rated"
-    text: str = ""
 
 
 class RatedObject(Material):
@@ -57,3 +67,9 @@ class RatedObject(Material):
     rater: str
     """The rater and its version."""
     texts: dict[TextKind, RatedText] = {}
+
+
+def unrated(material: Material, texts: Mapping[TextKind, Rating]) -> EnrichedObject:
+    """The object as the rater got it. It keeps its stamp, so that a newer version still wins."""
+    plain = {str(kind): each.text for kind, each in texts.items()}
+    return EnrichedObject.model_validate(material.material() | plain)

@@ -1,4 +1,4 @@
-"""The Kafka cluster: how to connect, and the topics on it."""
+"""The Kafka cluster: how to connect, and what its topics and groups are called."""
 
 import asyncio
 import ssl
@@ -8,16 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import (
-    KafkaError,
-    KafkaTimeoutError,
-    NoError,
-    TopicAlreadyExistsError,
-    for_code,
-)
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError, KafkaTimeoutError
 
-from streams.errors import Outage, UserError
+from schemas.errors import Outage, UserError
 from streams.retry import Retrier
 from streams.settings import KafkaSettings
 from streams.topics import Topic
@@ -25,8 +19,6 @@ from streams.topics import Topic
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 5
-# These carry little, and their readers want one order.
-_ONE_PARTITION = {Topic.ALERTS, Topic.DELIVERIES, Topic.DEAD_LETTERS, Topic.REPLAYS, Topic.SPENDING}
 
 FETCHING = {
     "auto_offset_reset": "earliest",
@@ -130,37 +122,3 @@ class Cluster:
         """Differs wherever offsets mean something else: on another cluster or prefix."""
         async with self.connect(AIOKafkaAdminClient) as admin:
             return f"{(await admin.describe_cluster())['cluster_id']}/{self.settings.topic_prefix}"
-
-    async def create_topics(self) -> None:
-        """Create the missing topics, and return once every partition has a leader."""
-        async with self.connect(AIOKafkaAdminClient) as admin:
-            replicas = min(3, len((await admin.describe_cluster())["brokers"]))
-            existing = set(await admin.list_topics())
-            missing = [topic for topic in Topic if self.topic_name(topic) not in existing]
-            if not missing:
-                return
-            reply = await admin.create_topics([self._new(topic, replicas) for topic in missing])
-            for name, code, *_ in reply.topic_errors:
-                if for_code(code) not in (NoError, TopicAlreadyExistsError):
-                    raise UserError(f"Cannot create the topic {name}: {for_code(code).__name__}.")
-            names = [self.topic_name(topic) for topic in missing]
-            async with asyncio.timeout(60):
-                while not all(map(_is_led, await admin.describe_topics(names))):  # noqa: ASYNC110
-                    await asyncio.sleep(0.05)
-
-    def _new(self, topic: Topic, replicas: int) -> NewTopic:
-        return NewTopic(
-            self.topic_name(topic),
-            num_partitions=1 if topic in _ONE_PARTITION else self.settings.partitions,
-            replication_factor=replicas,
-            topic_configs={
-                "retention.ms": "-1",
-                "cleanup.policy": "delete",
-                "max.message.bytes": str(topic.max_bytes + 100_000),  # room for the batch's header
-                "min.insync.replicas": str(max(1, replicas - 1)),
-            },
-        )
-
-
-def _is_led(topic: dict[str, Any]) -> bool:
-    return bool(topic["partitions"]) and all(each["leader"] >= 0 for each in topic["partitions"])

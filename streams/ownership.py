@@ -12,8 +12,8 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import AIOKafkaAdminClient
 from filelock import FileLock, Timeout
 
+from schemas.errors import UserError
 from streams.cluster import Cluster, through_outages
-from streams.errors import UserError
 from streams.topics import Topic
 
 

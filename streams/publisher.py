@@ -1,22 +1,26 @@
 """Confirmed sends."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
-from functools import partial
+from typing import TypeVar
 
 import structlog
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError
+from aiokafka.structs import RecordMetadata
+from pydantic_core import to_json
 
 from schemas.base import Event
 from schemas.dead_letters import DeadLetter
+from schemas.errors import BadInput
+from schemas.stamps import Stamp
 from streams import metrics
 from streams.cluster import Cluster, through_outages
-from streams.errors import BadInput
-from streams.records import Output
+from streams.records import STAMP_HEADER, Output
 from streams.topics import MAX_RECORD_BYTES, Topic
 
+T = TypeVar("T")
 log = structlog.get_logger()
 
 
@@ -51,16 +55,48 @@ class Publisher:
         await asyncio.gather(*map(in_order, by_key.values()))
 
     async def send_bytes(
-        self, topic: Topic, key: bytes | None, value: bytes, timestamp: int | None = None
+        self, topic: Topic, key: bytes | None, value: bytes | None, stamp: Stamp | None = None
     ) -> None:
-        if len(value) > topic.max_bytes:
+        """None is a tombstone. With `stamp`, the record counts as having arrived back then."""
+        headers = [(STAMP_HEADER, to_json(stamp))] if stamp else None
+
+        async def attempt() -> None:
+            await (await self._enqueue(topic, key, value, headers))
+
+        await self._confirmed(topic, attempt)
+
+    async def send_batch(
+        self, topic: Topic, records: Mapping[bytes, bytes | None]
+    ) -> dict[int, int]:
+        """Send one value for each key. Returns the offset after the last one, by partition."""
+
+        async def attempt() -> list[RecordMetadata]:
+            sent = [await self._enqueue(topic, key, value) for key, value in records.items()]
+            return await asyncio.gather(*sent)
+
+        return {each.partition: each.offset + 1 for each in await self._confirmed(topic, attempt)}
+
+    async def _enqueue(
+        self,
+        topic: Topic,
+        key: bytes | None,
+        value: bytes | None,
+        headers: list[tuple[str, bytes]] | None = None,
+    ) -> Awaitable[RecordMetadata]:
+        if value and len(value) > topic.max_bytes:
             raise BadInput(f"{len(value):,} bytes are over the limit of {topic.max_bytes:,}")
         name = self._cluster.topic_name(topic)
-        send = partial(self._producer.send_and_wait, name, value, key, timestamp_ms=timestamp)
+        sent: Awaitable[RecordMetadata] = await self._producer.send(
+            name, value, key, headers=headers
+        )
+        return sent
+
+    async def _confirmed(self, topic: Topic, attempt: Callable[[], Awaitable[T]]) -> T:
         try:
-            await through_outages(send)
+            return await through_outages(attempt)
         except MessageSizeTooLargeError as error:
-            raise BadInput(f"{len(value):,} bytes are too many for the topic {name}") from error
+            name = self._cluster.topic_name(topic)
+            raise BadInput(f"the record is too large for the topic {name}") from error
 
     async def _send_event(self, topic: Topic, event: Event) -> None:
         await self.send_bytes(topic, event.id.encode(), event.model_dump_json().encode())

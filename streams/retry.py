@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import structlog
 
-from streams.errors import BadInput, Fault, Outage
+from schemas.errors import BadInput, Fault, Outage
 
 T = TypeVar("T")
 log = structlog.get_logger()

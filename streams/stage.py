@@ -28,7 +28,7 @@ class Stage(Generic[E]):
 
     `handle` may wait for as long as it needs, and must not block the event loop. Up to
     `concurrency` calls run at once, and calls for one id run in order. It may raise the errors
-    of `streams.errors`; any other error counts as a Fault. Its results are sent in order, each
+    of `schemas.errors`; any other error counts as a Fault. Its results are sent in order, each
     confirmed before the next. A return does not promise that the record will not come again, and
     a call may be cancelled, so its effects must be idempotent.
     """

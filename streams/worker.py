@@ -9,8 +9,8 @@ from typing import Generic
 import structlog
 
 from schemas.base import explain
+from schemas.errors import BadInput, Fault, Outage
 from streams import metrics
-from streams.errors import BadInput, Fault, Outage
 from streams.progress import Progress
 from streams.publisher import Publisher
 from streams.records import Record

@@ -8,6 +8,7 @@ import pytest
 from neutrality.settings import Settings
 from streams.broker.node import Node, free_port
 from streams.cluster import Cluster
+from streams.set_up import set_up_topics
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 MAVEN_URL = os.environ.get("NEUTRALITY_MAVEN_URL", "")
@@ -61,5 +62,5 @@ def kafka_env(isolated, brokers, monkeypatch):
 @pytest.fixture
 async def cluster(kafka_env):
     cluster = Cluster(Settings())
-    await cluster.create_topics()
+    await set_up_topics(cluster)
     return cluster

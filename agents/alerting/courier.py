@@ -16,7 +16,7 @@ from agents.alerting.ledger import Ledger
 from agents.alerting.messages import Writer
 from agents.alerting.pace import Pace
 from schemas.alerts import Alert
-from streams.errors import Outage
+from schemas.errors import Outage
 from streams.publisher import Publisher
 from streams.retry import Retrier
 from streams.topics import Topic

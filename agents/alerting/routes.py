@@ -8,7 +8,7 @@ from pydantic import SecretStr
 
 from agents.alerting.channel import Channel, open_channels
 from agents.alerting.settings import AlertingSettings
-from streams.errors import UserError
+from schemas.errors import UserError
 
 
 class Routes:

@@ -3,31 +3,40 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import structlog
+from pydantic_core import from_json
+
 from agents.enrichment.enricher import open_enricher
+from agents.enrichment.metrics import BAD_FIELDS
 from agents.enrichment.settings import EnrichmentSettings
-from schemas.base import Event, Version, from_epoch_ms
-from schemas.incoming import Deletion, EditorialScore, LearningObject, read_object, stamp
+from schemas.base import Event, from_epoch_ms
+from schemas.incoming import Deletion, EditorialScore, LearningObject, read_object
+from schemas.stamps import Stamp
 from streams.cluster import Cluster
 from streams.records import Output, Record
 from streams.stage import Results, Stage
 from streams.topics import Topic
 
+log = structlog.get_logger()
+
 
 class Arrival(Event):
-    """What a platform sent, with the version that it gets on entry."""
+    """What a platform sent, with the stamp that it gets on entry."""
 
     sent: LearningObject | Deletion
-    version: Version
-    entered_at: int
+    stamp: Stamp
 
 
 def decode(record: Record) -> Arrival:
-    data = record.json()
-    if isinstance(data, dict):
-        data.pop("version", None)  # a producer's own field, whatever its form
-    sent = read_object(data)
-    version = stamp(sent.modified_at, record.timestamp, record.offset)
-    return Arrival(id=sent.id, sent=sent, version=version, entered_at=record.timestamp)
+    sent = _deletion_of(record.key) if record.is_tombstone else read_object(record.json())
+    return Arrival(id=sent.id, sent=sent, stamp=record.stamp().stating(sent.modified_at))
+
+
+def _deletion_of(key: bytes | None) -> Deletion:
+    if not key:
+        raise ValueError("a tombstone needs the object's id as its key")
+    is_json = key.startswith(b'"')  # as a JSON serialiser writes a key
+    return Deletion(id=from_json(key) if is_json else key.decode())
 
 
 @asynccontextmanager
@@ -37,17 +46,22 @@ async def open_stage(
     async with open_enricher(settings) as enricher:
 
         async def handle(arrival: Arrival) -> Results:
-            sent, version = arrival.sent, arrival.version
+            sent, stamp = arrival.sent, arrival.stamp
+            for field, reason in sent.bad_fields.items():
+                log.warning("bad field", field=field, reason=reason)
+                BAD_FIELDS.inc()
             if isinstance(sent, Deletion):
-                return [Output(Topic.ENRICHED, sent.model_copy(update={"version": version}))]
-            enriched = await enricher.enrich(sent, version, arrival.entered_at)
+                stamped = sent.model_copy(update={"stamp": stamp, "version": stamp.version})
+                return [Output(Topic.ENRICHED, stamped)]
+            enriched = await enricher.enrich(sent, stamp)
             if sent.editorial_score is None:
                 return [Output(Topic.ENRICHED, enriched)]
             score = EditorialScore(
                 id=sent.id,
                 score=sent.editorial_score,
                 origin="object",
-                rated_at=from_epoch_ms(version.time),
+                rated_at=from_epoch_ms(stamp.time),
+                object_stamp=stamp,
             )
             # The score goes first, so that evaluation knows it before it decides on an alert.
             return [Output(Topic.EDITORIAL_SCORES, score), Output(Topic.ENRICHED, enriched)]

@@ -14,13 +14,12 @@ from agents.enrichment.settings import EnrichmentSettings
 from agents.enrichment.text.cleaning import clean, clean_line
 from agents.enrichment.text.gist import keywords, summarize
 from agents.enrichment.text.quality import measure
-from schemas.base import Version
 from schemas.enriched import MAX_TEXT_CHARS, EnrichedObject, FetchOutcome, TextKind
 from schemas.incoming import LearningObject
+from schemas.stamps import Stamp, Version
 
 _LONG_CHARS = 100_000
 """Cleaning more than this would hold up the event loop."""
-_UNSTAMPED = Version()
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,7 @@ class Enricher:
     read_page: Callable[[str], Awaitable[Page]] | None
     """None with fetching off."""
 
-    async def enrich(
-        self, sent: LearningObject, version: Version = _UNSTAMPED, entered_at: int = 0
-    ) -> EnrichedObject:
+    async def enrich(self, sent: LearningObject, stamp: Stamp | None = None) -> EnrichedObject:
         """Waits for a bounded time. Whatever the URL leads to, the result names it in `fetch`."""
         description, given = await _clean(sent.description), await _clean(sent.full_text)
         page = Page(FetchOutcome.NOT_NEEDED) if given else await self._page(sent)
@@ -40,13 +37,15 @@ class Enricher:
         texts: dict[TextKind, str] = {"description": description, "full_text": full_text}
         return EnrichedObject(
             id=sent.id,
-            version=version,
-            entered_at=entered_at,
+            version=stamp.version if stamp else Version(),
+            stamp=stamp,
+            entered_at=stamp.arrived_at if stamp else 0,
             title=clean_line(sent.title),
             url=sent.url,
             publisher=clean_line(sent.publisher),
             disciplines=tuple(filter(None, map(clean_line, sent.disciplines))),
             editorial_score=sent.editorial_score,
+            bad_fields=sent.bad_fields,
             fetch=page.outcome,
             text_source=source,
             quality={kind: measure(text) for kind, text in texts.items() if text},

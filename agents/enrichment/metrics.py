@@ -8,6 +8,9 @@ from streams.metrics import SECONDS
 FETCHES = Counter(
     "neutrality_fetches_total", "Enriched objects, by what became of their URL.", ["outcome"]
 )
+BAD_FIELDS = Counter(
+    "neutrality_bad_fields_total", "Fields that were cut or left out, since their value is wrong."
+)
 FETCH_RETRIES = Counter(
     "neutrality_fetch_retries_total", "Requests that were repeated after a passing fault."
 )

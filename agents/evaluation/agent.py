@@ -9,8 +9,8 @@ import structlog
 from prometheus_client import REGISTRY
 
 from agents.evaluation.alerts import AlertRounds
+from agents.evaluation.copies.background import keep_indexed
 from agents.evaluation.facts import Batch
-from agents.evaluation.grouping.background import keep_indexed
 from agents.evaluation.metrics import EvaluationCollector
 from agents.evaluation.settings import EvaluationSettings
 from agents.evaluation.store import totals
@@ -19,8 +19,8 @@ from agents.evaluation.store.writer import Writer, open_writer
 from agents.evaluation.summary import summarise
 from schemas.base import explain
 from schemas.dead_letters import DeadLetter
+from schemas.errors import UserError
 from streams.cluster import Cluster
-from streams.errors import UserError
 from streams.follower import Follower, Offsets, follow, read_all
 from streams.ownership import sole_owner
 from streams.progress import tracked

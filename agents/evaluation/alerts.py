@@ -13,9 +13,9 @@ from datetime import UTC, datetime
 import structlog
 
 from agents.evaluation.facts import Batch, unpack
-from agents.evaluation.grouping.material import material_of
 from agents.evaluation.standing import alert_id, is_low
 from agents.evaluation.store.writer import Due, Writer
+from agents.similarity.document import document_of
 from schemas.alerts import Alert
 from schemas.scored import NeutralityScore
 from streams.follower import Follower, Offsets
@@ -58,7 +58,7 @@ class AlertRounds:
 def alert_for(score: NeutralityScore) -> Alert:
     return Alert(
         id=score.id,
-        alert_id=alert_id(score.id, material_of(score).content),
+        alert_id=alert_id(score.id, document_of(score).content),
         cause="low_level" if is_low(score.level) else "refused",
         level=score.level,
         title=score.title,

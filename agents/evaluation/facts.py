@@ -11,10 +11,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agents.evaluation.grouping.material import material_of
+from agents.similarity.document import document_of
 from schemas.alerts import Alert
 from schemas.base import epoch_ms
-from schemas.incoming import Deletion, EditorialScore, stamp
+from schemas.incoming import Deletion, EditorialScore
 from schemas.scored import NeutralityScore
 from streams.records import Record
 from streams.topics import Topic
@@ -111,7 +111,7 @@ class Batch:
         self.news[alert.id].alerts.add(fact)
 
     def _add_editorial(self, event: EditorialScore, record: Record) -> None:
-        rated_at = max(0, stamp(event.rated_at, record.timestamp, record.offset).time)
+        rated_at = record.stamp().stating(event.rated_at).time
         fact = EditorialFact(
             rated_at, *_place(record), event.score, event.editor, event.origin, event.content
         )
@@ -137,7 +137,7 @@ def unpack(event: bytes) -> NeutralityScore:
 def _score_fact(event: NeutralityScore | Deletion, record: Record) -> ScoreFact:
     if isinstance(event, Deletion):
         return ScoreFact(*event.version, *_place(record), status=DELETED)
-    material = material_of(event)
+    material = document_of(event)
     levels = {kind: text.level for kind, text in event.texts.items()}
     disciplines = sorted({name[:_LABEL_CHARS] for name in event.disciplines if name})
     return ScoreFact(

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 from pydantic_settings import NoDecode
 
-from agents.evaluation.grouping.settings import GroupingSettings
+from agents.similarity.settings import GroupingSettings
 
 ALL_TIME = "all"
 _UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}

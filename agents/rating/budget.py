@@ -21,7 +21,7 @@ import structlog
 from agents.rating import metrics
 from agents.rating.ledgers import Ledger, open_ledger
 from agents.rating.settings import RatingSettings
-from streams.errors import UserError
+from schemas.errors import UserError
 
 if TYPE_CHECKING:
     from streams.cluster import Cluster

@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from agents.model_client import (
+from agents.llm.client import (
     Busy,
     Filtered,
     ModelClient,
@@ -19,7 +19,7 @@ from agents.rating.budget import Budget, Charge
 from agents.rating.chat import Completion, Request
 from agents.rating.settings import Price, RatingSettings
 from agents.rating.throttle import Throttle
-from streams.errors import BadInput, Fault, Outage, UserError
+from schemas.errors import BadInput, Fault, Outage, UserError
 from streams.retry import Retrier
 
 MOST_DOUBLINGS = 3

@@ -11,8 +11,8 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from schemas.errors import UserError
 from schemas.spending import Claim
-from streams.errors import UserError
 from streams.topics import Topic
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from agents.model_client import Filtered, open_model_client
+from agents.llm.client import Filtered, open_model_client
 from agents.rating import metrics
 from agents.rating.budget import open_budget
 from agents.rating.cache import Cache
@@ -22,8 +22,8 @@ from agents.rating.settings import RatingSettings
 from agents.rating.tasks import all_of
 from schemas.base import explain
 from schemas.enriched import EnrichedObject, Material, TextKind
+from schemas.errors import BadInput
 from schemas.rated import RatedText
-from streams.errors import BadInput
 
 if TYPE_CHECKING:
     from streams.cluster import Cluster

@@ -13,7 +13,7 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from agents.server_settings import ServerKey, ServerUrl
+from agents.llm.settings import ServerKey, ServerUrl
 from streams.settings import BaseGroup
 
 DEFAULT_MODEL = "gpt-6-luna"

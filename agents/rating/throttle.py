@@ -5,8 +5,8 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from agents.model_client import Busy, TimedOut
-from streams.errors import Outage
+from agents.llm.client import Busy, TimedOut
+from schemas.errors import Outage
 
 GROWTH = 0.1
 """Added to the limit by each reply, so that it doubles in seven rounds of calls."""

@@ -10,9 +10,9 @@ from pydantic import Field, model_validator
 
 from agents.scoring.formulas import Calibrated, Mean, PointTable, RulePart
 from schemas.base import explain
+from schemas.errors import UserError
 from schemas.levels import Level
 from schemas.rated import Points, Rating
-from streams.errors import UserError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.json"))}
 MAX_RULE_BYTES = 10_000_000

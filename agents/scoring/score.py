@@ -4,9 +4,9 @@ from agents.scoring.answers import aspect_values, counted
 from agents.scoring.formulas import Evidence
 from agents.scoring.rules import Rule
 from schemas.enriched import TextKind
+from schemas.errors import BadInput
 from schemas.rated import RatedObject, RatedText
 from schemas.scored import NeutralityScore, ScoredText, Status
-from streams.errors import BadInput
 
 # An object has the first of these that one of its texts has.
 _STATUSES: tuple[Status, ...] = (

@@ -21,6 +21,7 @@ from neutrality.settings import Settings
 from streams.cluster import Cluster
 from streams.follower import read_all
 from streams.publisher import open_publisher
+from streams.set_up import set_up_topics
 from streams.topics import Topic
 
 STAGES = ("enrichment", "rating", "scoring")
@@ -111,7 +112,7 @@ class Rig:
 @asynccontextmanager
 async def open_rig(brokers: str, folder: Path, mean_delay: float) -> AsyncIterator[Rig]:
     cluster = Cluster(Settings(brokers=brokers, topic_prefix=f"{uuid.uuid4().hex[:8]}."))
-    await cluster.create_topics()
+    await set_up_topics(cluster)
     with process("benchmarks.stream.model", mean_delay, stdout=subprocess.PIPE, cwd=ROOT) as model:
         rig = Rig(cluster, model.stdout.readline().decode().strip(), folder)
         with rig.stack:

@@ -10,7 +10,7 @@ from importlib import import_module
 import typer
 
 from neutrality.cli.letters import dead_letters
-from streams.errors import UserError
+from schemas.errors import UserError
 
 _COMMANDS = (
     "demo",

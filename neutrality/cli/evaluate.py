@@ -26,10 +26,10 @@ def evaluate(
     """Measure how well methods agree with gold labels."""
     from neutrality.files.output import write_line
     from neutrality.files.problems import Problems
-    from neutrality.validation.dataset import read_dataset
-    from neutrality.validation.results import validate
-    from neutrality.validation.table import table
-    from streams.errors import UserError
+    from neutrality.reports.dataset import read_dataset
+    from neutrality.reports.results import validate
+    from neutrality.reports.table import table
+    from schemas.errors import UserError
 
     if report and report.resolve() == file.resolve():
         raise UserError(f"The report would overwrite {file}.")
@@ -40,7 +40,7 @@ def evaluate(
             raise UserError(f"No row of {file} has a label in the column {gold!r}.")
         results = validate(dataset, seed)
         if report:
-            from neutrality.validation.report import write_report  # Jinja is slow to import
+            from neutrality.reports.report import write_report  # Jinja is slow to import
 
             write_report(report, file.name, dataset, results)
         if as_json:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from neutrality.cli.start import on_cluster, start
-from streams.errors import UserError
+from schemas.errors import UserError
 
 if TYPE_CHECKING:
     from schemas.dead_letters import DeadLetter

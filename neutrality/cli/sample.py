@@ -15,8 +15,8 @@ def sample(
     """Draw objects with both texts and a score, evenly by score and discipline."""
     from neutrality.files.output import write_line
     from neutrality.files.problems import Problems
-    from neutrality.validation.sampling import draw_sample
-    from streams.errors import UserError
+    from neutrality.reports.sampling import draw_sample
+    from schemas.errors import UserError
 
     dropped: Counter[str] = Counter()
     drawn = 0

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
-from streams.errors import UserError
+from schemas.errors import UserError
 
 if TYPE_CHECKING:
     from neutrality.settings import Settings

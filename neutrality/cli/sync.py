@@ -14,7 +14,7 @@ def sync(
 ) -> None:
     """Publish an edu-sharing repository's nodes, then follow its changes."""
     from neutrality.signals import run_until_stopped
-    from neutrality.sync.command import sync_command
+    from neutrality.sync_command import sync_command
 
     run = run_to_the_end if once else run_until_stopped
     run(sync_command(start(sync_url=url, sync_since=since), once))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from neutrality.cli.start import start
-from streams.errors import UserError
+from schemas.errors import UserError
 
 
 def train(

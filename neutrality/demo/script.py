@@ -17,11 +17,11 @@ from neutrality.demo.platform import (
 )
 from neutrality.service import choose_agents, serve
 from neutrality.settings import Settings
+from schemas.errors import UserError
 from schemas.scored import NeutralityScore
 from streams.broker.node import free_port
 from streams.broker.shared import local_node
 from streams.cluster import Cluster
-from streams.errors import UserError
 from streams.follower import follow, read_all
 from streams.tasks import until_first
 from streams.topics import Topic

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place, Row, column_key
 from neutrality.files.text import MAX_CHARS, check_decoded
-from streams.errors import UserError
+from schemas.errors import UserError
 
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from streams.errors import UserError
+from schemas.errors import UserError
 
 
 def write_line(value: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 
 from neutrality.files.row import Place, Row
 from schemas.base import explain
-from streams.errors import UserError
+from schemas.errors import UserError
 
 MOST_SHOWN = 200
 

@@ -12,9 +12,9 @@ from neutrality.files.problems import Problems
 from neutrality.files.row import Place
 from neutrality.files.rows import read_rows
 from neutrality.files.tally import Tally
+from schemas.errors import BadInput
 from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject
 from streams.broker.shared import open_cluster
-from streams.errors import BadInput
 from streams.publisher import open_publisher
 from streams.settings import KafkaSettings
 from streams.topics import Topic

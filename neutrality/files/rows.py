@@ -12,7 +12,7 @@ from neutrality.files.problems import Problems
 from neutrality.files.row import Row, column_key, list_columns
 from neutrality.files.tables import HEAD_ROWS, Hints, csv_rows
 from neutrality.files.text import text_lines
-from streams.errors import UserError
+from schemas.errors import UserError
 
 __all__ = ["Row", "read_rows"]
 

@@ -17,9 +17,9 @@ from neutrality.files.rows import read_rows
 from neutrality.files.tally import Tally
 from neutrality.settings import Settings
 from schemas.enriched import EnrichedObject
+from schemas.errors import BadInput, UserError
 from schemas.incoming import Deletion, LearningObject
 from schemas.scored import NeutralityScore
-from streams.errors import BadInput, UserError
 
 Input = LearningObject | EnrichedObject
 Result = EnrichedObject | NeutralityScore

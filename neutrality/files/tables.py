@@ -11,7 +11,7 @@ from statistics import median_high
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place, Row, column_key
 from neutrality.files.text import MAX_CHARS, check_decoded
-from streams.errors import UserError
+from schemas.errors import UserError
 
 Cells = list[str]
 Hints = Collection[str]

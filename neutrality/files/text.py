@@ -7,7 +7,7 @@ from functools import partial
 
 from bs4 import UnicodeDammit
 
-from streams.errors import UserError
+from schemas.errors import UserError
 
 MAX_CHARS = 128_000_000
 """The most that is held at once: a line, or a JSON document that spans lines."""

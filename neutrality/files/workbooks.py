@@ -15,7 +15,7 @@ from openpyxl.utils.escape import unescape
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place, Row
 from neutrality.files.tables import HEAD_ROWS, Cells, Hints, is_header, table_rows
-from streams.errors import UserError
+from schemas.errors import UserError
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from rich.console import Console
 
 from agents.enrichment.text.cleaning import clean
-from agents.evaluation.grouping.material import Material
-from agents.evaluation.grouping.settings import GroupingSettings
-from agents.evaluation.grouping.tuning import Outcome, Pair, Tuning, tune
+from agents.similarity.document import Document
+from agents.similarity.settings import GroupingSettings
+from agents.similarity.tuning import Outcome, Pair, Tuning, tune
 from agents.statistics import Estimate
 from neutrality.files.output import write_line
 from neutrality.files.problems import Problems
@@ -52,7 +52,7 @@ def read_pair(row: Row, same_from: float) -> Pair:
         text = row.fields.get(column)
         if not isinstance(text, str) or not text.strip():
             raise ValueError(f"{column} holds no text")
-        texts.append(Material(description=clean(text)))
+        texts.append(Document(description=clean(text)))
     if (label := row.get("label")) is not None:
         if (is_same := _LABELS.get(str(label).strip().lower())) is None:
             raise ValueError(f"label: {str(label)[:60]!r} is neither 1 nor 0")

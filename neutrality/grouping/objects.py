@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from agents.enrichment.text.cleaning import clean, clean_line
-from agents.evaluation.grouping.groups import Dispute, Groups
-from agents.evaluation.grouping.material import Material, material_of
-from agents.evaluation.grouping.pairs import Verdict, evidence, is_worth_showing, verify
-from agents.evaluation.grouping.settings import GroupingSettings
+from agents.similarity.document import Document, document_of
+from agents.similarity.groups import Dispute, Groups
+from agents.similarity.matching import Match, evidence, is_worth_showing, verify
+from agents.similarity.settings import GroupingSettings
 from neutrality.files.objects import learning_object
 from neutrality.files.output import write_lines
 from neutrality.files.problems import Problems
@@ -21,21 +21,21 @@ from schemas.scored import NeutralityScore
 def group_objects(rows: Iterable[Row], problems: Problems, settings: GroupingSettings) -> None:
     """Prints one line for each group, in the order of their first members."""
     by_id = _read(rows, problems)
-    ids, materials = list(by_id), with_vectors(list(by_id.values()), settings)
+    ids, documents = list(by_id), with_vectors(list(by_id.values()), settings)
     threshold = settings.copy_threshold
     groups = Groups(threshold)
     members: defaultdict[int, list[int]] = defaultdict(list)
     disputed: defaultdict[int, list[tuple[int, Dispute]]] = defaultdict(list)
-    for item, material in enumerate(materials):
-        placed, disputes = groups.place(item, material)
+    for item, document in enumerate(documents):
+        placed, disputes = groups.place(item, document)
         members[placed.representative].append(item)
         disputed[placed.representative] += [
-            (item, each) for each in disputes if is_worth_showing(each.verdict, threshold)
+            (item, each) for each in disputes if is_worth_showing(each.match, threshold)
         ]
 
-    def compared(item: int, other: int, verdict: Verdict | None = None) -> dict[str, object]:
-        pair = materials[item], materials[other]
-        found = evidence(*pair, verdict or verify(*pair, threshold))
+    def compared(item: int, other: int, match: Match | None = None) -> dict[str, object]:
+        pair = documents[item], documents[other]
+        found = evidence(*pair, match or verify(*pair, threshold))
         return {"id": ids[item], "compared_with": ids[other], **found._asdict()}
 
     def lines() -> Iterator[dict[str, object]]:
@@ -56,19 +56,19 @@ def group_objects(rows: Iterable[Row], problems: Problems, settings: GroupingSet
     )
 
 
-def _read(rows: Iterable[Row], problems: Problems) -> dict[str, Material]:
+def _read(rows: Iterable[Row], problems: Problems) -> dict[str, Document]:
     """Of two rows with one id the later counts, as in the stream."""
-    found: dict[str, Material] = {}
+    found: dict[str, Document] = {}
     for row in rows:
         with problems.at(row):
             if "texts" in row.fields:
                 score = NeutralityScore.model_validate(row.fields)
-                found[score.id] = material_of(score)
+                found[score.id] = document_of(score)
             elif isinstance(sent := learning_object(row), Deletion):
                 found.pop(sent.id, None)
             else:
                 source = str(row.get("text_source") or "given")
-                found[sent.id] = Material(
+                found[sent.id] = Document(
                     clean(sent.description),
                     clean(sent.full_text),
                     source,

@@ -7,14 +7,14 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from agents.evaluation.grouping.material import Material
-from agents.evaluation.grouping.settings import GroupingSettings
-from agents.evaluation.grouping.vectors import Dense
+from agents.similarity.document import Document
+from agents.similarity.settings import GroupingSettings
+from agents.similarity.vectors import Dense
 from neutrality.files.objects import HEADER_HINTS
 from neutrality.files.problems import Problems
 from neutrality.files.row import list_columns
 from neutrality.files.rows import Row, read_rows
-from streams.errors import BadInput, Fault, Outage, UserError
+from schemas.errors import BadInput, Fault, Outage, UserError
 from streams.retry import Retrier
 
 EMBEDDINGS_THRESHOLD = 0.95
@@ -41,18 +41,18 @@ def criterion(settings: GroupingSettings) -> dict[str, object]:
     return {"vectors": settings.embeddings_model or "lexical", "threshold": settings.copy_threshold}
 
 
-def with_vectors(materials: Sequence[Material], settings: GroupingSettings) -> list[Material]:
+def with_vectors(documents: Sequence[Document], settings: GroupingSettings) -> list[Document]:
     """Adds embeddings if a server is set. Raises UserError if it gives none."""
     if not settings.embeddings_url:
-        return list(materials)
-    texts = list(dict.fromkeys(each.body for each in materials))
+        return list(documents)
+    texts = list(dict.fromkeys(each.body for each in documents))
     found = asyncio.run(_embed_all(texts, settings))
-    return [replace(each, embedding=found[each.body]) for each in materials]
+    return [replace(each, embedding=found[each.body]) for each in documents]
 
 
 async def _embed_all(texts: list[str], settings: GroupingSettings) -> dict[str, Dense]:
-    from agents.evaluation.grouping.embeddings import MOST_TEXTS, open_embedder
-    from agents.model_client import Busy
+    from agents.llm.client import Busy
+    from agents.similarity.embeddings import MOST_TEXTS, open_embedder
 
     found: dict[str, Dense] = {}
     batches = (texts[at : at + MOST_TEXTS] for at in range(0, len(texts), MOST_TEXTS))

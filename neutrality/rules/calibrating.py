@@ -16,9 +16,9 @@ from neutrality.files.problems import Problems
 from neutrality.files.rows import read_rows
 from neutrality.rules.stored import as_rated, rated_object
 from neutrality.tables import table
+from schemas.errors import UserError
 from schemas.levels import read_level
 from schemas.rated import RatedObject
-from streams.errors import UserError
 
 Labelled = Iterable[tuple[RatedObject, int | None]]
 

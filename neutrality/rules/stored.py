@@ -10,10 +10,10 @@ from agents.scoring.score import score
 from neutrality.files.problems import Problems
 from neutrality.files.row import is_missing, list_columns
 from neutrality.files.rows import Row, read_rows
+from schemas.errors import BadInput
 from schemas.levels import read_level
 from schemas.rated import RatedObject
 from schemas.scored import NeutralityScore
-from streams.errors import BadInput
 
 _OWN_COLUMNS = {
     *NeutralityScore.model_fields,

@@ -10,10 +10,10 @@ from agents.evaluation.store import queries
 from agents.evaluation.store.database import Database
 from agents.evaluation.summary import summarise
 from agents.statistics import RELIABLE_ALPHA, Estimate
+from neutrality.web.page_request import ThePage
 from neutrality.web.problems import Problem
 from neutrality.web.review import Offset
 from neutrality.web.trend import trend
-from neutrality.web.visit import TheVisit
 
 CASES_PER_PAGE = 15
 FEW_PAIRS = 30
@@ -23,8 +23,8 @@ routes = APIRouter()
 
 
 @routes.get("/agreement")
-async def agreement(visit: TheVisit, window: str = ALL_TIME, at: Offset = 0) -> Response:
-    settings = visit.desk.settings
+async def agreement(page: ThePage, window: str = ALL_TIME, at: Offset = 0) -> Response:
+    settings = page.backend.settings
     if window not in settings.windows:
         raise Problem(422, "invalid", f"window: choose from {', '.join(settings.windows)}")
 
@@ -45,7 +45,7 @@ async def agreement(visit: TheVisit, window: str = ALL_TIME, at: Offset = 0) -> 
             "page_size": CASES_PER_PAGE,
         }
 
-    return await visit.show("agreement.html", gather)
+    return await page.show("agreement.html", gather)
 
 
 def _conclusion(pairs: int, over_baseline: Estimate) -> str:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from agents.evaluation.store import queries
-from neutrality.web.desk import Desk, TheDesk
+from neutrality.web.backend import Backend, TheBackend
 from neutrality.web.problems import Problem, read_body
 from schemas.base import Event, Id, Model, explain
 from schemas.incoming import Deletion, EditorialScore, LearningObject, read_object
@@ -38,8 +38,8 @@ class Refused(Model):
     """The cause, in English."""
 
 
-async def _check_token(request: Request, desk: TheDesk) -> None:
-    desk.access.check_token(request)
+async def _check_token(request: Request, backend: TheBackend) -> None:
+    backend.access.check_token(request)
 
 
 def _replies(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
@@ -96,15 +96,15 @@ _OBJECT = {
 
 
 @routes.post("/learning-objects", **_posting(_OBJECT, LearningObject, Deletion, node=_NODE))
-async def post_learning_objects(request: Request, desk: TheDesk) -> Accepted:
+async def post_learning_objects(request: Request, backend: TheBackend) -> Accepted:
     """Send a learning object, a deletion or an edu-sharing node, or an array of them."""
-    return await _forward(request, desk, Topic.LEARNING_OBJECTS, read_object)
+    return await _forward(request, backend, Topic.LEARNING_OBJECTS, read_object)
 
 
 @routes.post("/editorial-scores", **_posting({"id": "blatt-1", "score": 4}, EditorialScore))
-async def post_editorial_scores(request: Request, desk: TheDesk) -> Accepted:
+async def post_editorial_scores(request: Request, backend: TheBackend) -> Accepted:
     """Send an editor's score, or an array of them. A score may come before its object."""
-    return await _forward(request, desk, Topic.EDITORIAL_SCORES, EditorialScore.model_validate)
+    return await _forward(request, backend, Topic.EDITORIAL_SCORES, EditorialScore.model_validate)
 
 
 @routes.get(
@@ -119,20 +119,20 @@ async def post_editorial_scores(request: Request, desk: TheDesk) -> Accepted:
     ),
 )
 async def get_score(
-    object_id: Annotated[Id, Query(alias="id", examples=["blatt-1"])], desk: TheDesk
+    object_id: Annotated[Id, Query(alias="id", examples=["blatt-1"])], backend: TheBackend
 ) -> NeutralityScore:
     """Get an object's latest score. The id is a query parameter, so it may hold any character."""
-    if score := await desk.read(lambda db: queries.score_of(db, object_id)):
+    if score := await backend.read(lambda db: queries.score_of(db, object_id)):
         return score
     raise Problem(404, "no_such_item")
 
 
 async def _forward(
-    request: Request, desk: Desk, topic: Topic, read: Callable[[object], Event]
+    request: Request, backend: Backend, topic: Topic, read: Callable[[object], Event]
 ) -> Accepted:
     body = await read_body(request, "application/json", MOST_BYTES)
     events = await asyncio.to_thread(_read_events, body, topic, read)
-    await desk.publish(Output(topic, event) for event in events)
+    await backend.publish(Output(topic, event) for event in events)
     return Accepted(accepted=len(events), ids=[event.id for event in events])
 
 

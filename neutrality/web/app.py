@@ -11,20 +11,21 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from agents.rubric import load_rubric
+from agents.text.translations import say
 from neutrality.web import agreement, api, audit, review, sign_in
-from neutrality.web.desk import Desk
+from neutrality.web.backend import Backend
 from neutrality.web.guard import check_exposure
 from neutrality.web.problems import Problem
-from neutrality.web.rendering import compile_templates, render, say
+from neutrality.web.rendering import compile_templates, render
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
-def mount_desk(app: FastAPI, desk: Desk) -> None:
-    check_exposure(desk.settings)
-    load_rubric(desk.settings.rubric_file)  # a broken file stops the start, and not a page
-    compile_templates(desk.settings.language)
-    app.state.desk = desk
+def mount_pages(app: FastAPI, backend: Backend) -> None:
+    check_exposure(backend.settings)
+    load_rubric(backend.settings.rubric_file)  # a broken file stops the start, and not a page
+    compile_templates(backend.settings.language)
+    app.state.backend = backend
     app.title, app.version = "neutrality-stream", version("neutrality-stream")
     app.include_router(api.routes)
     for pages in (review, audit, agreement, sign_in):
@@ -38,7 +39,7 @@ def mount_desk(app: FastAPI, desk: Desk) -> None:
     @app.get("/docs", include_in_schema=False)
     def docs() -> Response:
         """FastAPI's own page would load its scripts from another host."""
-        return render("docs.html", "en", api=app.openapi(), url=desk.settings.public_url)
+        return render("docs.html", "en", api=app.openapi(), url=backend.settings.public_url)
 
     @app.exception_handler(Problem)
     @app.exception_handler(HTTPException)
@@ -51,7 +52,9 @@ def mount_desk(app: FastAPI, desk: Desk) -> None:
             return sign_in.redirect(request)
         else:
             posted = request.method == "POST"
-            reply = render("problem.html", desk.settings.language, problem=problem, posted=posted)
+            reply = render(
+                "problem.html", backend.settings.language, problem=problem, posted=posted
+            )
         reply.status_code = problem.status
         reply.headers.update(getattr(error, "headers", None) or _HEADERS.get(problem.status, {}))
         return reply

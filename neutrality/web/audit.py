@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Response
 from agents.evaluation.store import audit, queries
 from agents.evaluation.store.database import Database
 from agents.evaluation.store.tallies import now_ms
+from neutrality.web.page_request import PageRequest, ScoreForm, ThePage, read_form, see_other
 from neutrality.web.problems import Problem
 from neutrality.web.rendering import link
-from neutrality.web.visit import ScoreForm, TheVisit, Visit, read_form, see_other
 from schemas.enriched import TEXT_KINDS
 
 routes = APIRouter()
@@ -18,25 +18,25 @@ routes = APIRouter()
 
 @routes.get("/audit")
 async def blind_item(
-    visit: TheVisit, id: Annotated[str, Query(max_length=500)] = "", after: str = ""
+    page: ThePage, id: Annotated[str, Query(max_length=500)] = "", after: str = ""
 ) -> Response:
     """The next open item of the day's sample, or the one that the editor wants to correct."""
-    return await visit.show("audit.html", partial(_blind, visit, id, after))
+    return await page.show("audit.html", partial(_blind, page, id, after))
 
 
 @routes.post("/audit")
-async def score(visit: TheVisit) -> Response:
-    form = await read_form(visit.request, ScoreForm)
+async def score(page: ThePage) -> Response:
+    form = await read_form(page.request, ScoreForm)
     try:
-        code = await visit.give(form, "audit", link("audit", id=form.id))
+        code = await page.give(form, "audit", link("audit", id=form.id))
     except Problem as problem:
-        return await visit.show("audit.html", partial(_blind, visit, form.id, ""), problem)
+        return await page.show("audit.html", partial(_blind, page, form.id, ""), problem)
     return see_other(link("audit", after=form.id, sent=code))
 
 
-def _blind(visit: Visit, wanted: str, after: str, db: Database) -> dict[str, Any]:
-    drawn = audit.sample(db, visit.editor, now_ms(), visit.desk.settings.audit_size)
-    ids, scored = [each.id for each in drawn], visit.desk.just_scored(db)
+def _blind(page: PageRequest, wanted: str, after: str, db: Database) -> dict[str, Any]:
+    drawn = audit.sample(db, page.editor, now_ms(), page.backend.settings.audit_size)
+    ids, scored = [each.id for each in drawn], page.backend.just_scored(db)
     done = [each.id for each in drawn if each.done or each.id in scored]
     start = ids.index(after) + 1 if after in ids else 0
     still_open = (each for each in ids[start:] + ids[:start] if each not in done)

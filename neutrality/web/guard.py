@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from neutrality.settings import Settings
-from streams.errors import UserError
+from schemas.errors import UserError
 
 _OPERATIONS = ("/metrics", "/healthz", "/readyz")
 _HEADERS = {

@@ -4,7 +4,7 @@ from starlette.requests import ClientDisconnect, Request
 
 
 class Problem(Exception):
-    """`cause` is a key of words.toml: editors read it in their language, the API in English."""
+    """`cause` is a key of translations.toml. Editors read it in their language."""
 
     def __init__(self, status: int, cause: str, *values: object) -> None:
         super().__init__(cause)

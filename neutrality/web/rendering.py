@@ -1,25 +1,16 @@
-"""Templates, and the editors' words in both languages."""
+"""Renders the templates in the editors' language."""
 
 import re
-import tomllib
 from functools import cache, partial
-from importlib.resources import files
 from typing import Any
 from urllib.parse import urlencode
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from agents.text.translations import say
 from schemas.base import from_epoch_ms
 from schemas.levels import ALERT_LEVEL, CAPTIONS, Language
-
-WORDS: dict[str, dict[Language, str]] = tomllib.loads(
-    files(__package__).joinpath("words.toml").read_text("utf-8")
-)
-
-
-def say(language: Language, key: str, *values: object) -> str:
-    return WORDS[key][language].format(*values)
 
 
 def render(template: str, language: Language, status: int = 200, **values: Any) -> HTMLResponse:

@@ -5,16 +5,16 @@ from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from agents.evaluation.copies import queries as grouping
 from agents.evaluation.facts import EditorialFact, ScoreFact
-from agents.evaluation.grouping import queries as grouping
 from agents.evaluation.standing import QueueName
 from agents.evaluation.store import queries
 from agents.evaluation.store.database import Database
 from agents.rubric import load_rubric
 from neutrality.web.marking import pieces
+from neutrality.web.page_request import PageRequest, ScoreForm, ThePage, read_form, see_other
 from neutrality.web.problems import Problem
 from neutrality.web.rendering import link
-from neutrality.web.visit import ScoreForm, TheVisit, Visit, read_form, see_other
 from schemas.base import Id
 
 PAGE_SIZE = 25
@@ -57,10 +57,10 @@ TheView = Annotated[View, Depends(_view)]
 
 
 @routes.get("/")
-async def queue(visit: TheVisit, view: TheView) -> Response:
+async def queue(page: ThePage, view: TheView) -> Response:
     def gather(db: Database) -> dict[str, Any]:
         entries = view.entries(db, view.at, PAGE_SIZE + 1)
-        scored = visit.desk.just_scored(db)
+        scored = page.backend.just_scored(db)
         places = {
             entry.id: place
             for place, entry in enumerate(entries[:PAGE_SIZE], view.at)
@@ -79,28 +79,28 @@ async def queue(visit: TheVisit, view: TheView) -> Response:
             "page_size": PAGE_SIZE,
         }
 
-    return await visit.show("queue.html", gather)
+    return await page.show("queue.html", gather)
 
 
 @routes.get("/item")
-async def item(visit: TheVisit, view: TheView, id: Annotated[Id, Query()]) -> Response:
-    return await visit.show("item.html", partial(_about, visit, view, id))
+async def item(page: ThePage, view: TheView, id: Annotated[Id, Query()]) -> Response:
+    return await page.show("item.html", partial(_about, page, view, id))
 
 
 @routes.get("/next")
-async def skip(visit: TheVisit, view: TheView, id: Annotated[Id, Query()]) -> Response:
-    return _go_to(await visit.desk.read(partial(_following, visit, view, id)), view)
+async def skip(page: ThePage, view: TheView, id: Annotated[Id, Query()]) -> Response:
+    return _go_to(await page.backend.read(partial(_following, page, view, id)), view)
 
 
 @routes.post("/item")
-async def score(visit: TheVisit, view: TheView) -> Response:
-    form = await read_form(visit.request, ScoreForm)
+async def score(page: ThePage, view: TheView) -> Response:
+    form = await read_form(page.request, ScoreForm)
     # Asked first: once Kafka has the score, nothing may fail and hide that from the editor.
-    following = await visit.desk.read(partial(_following, visit, view, form.id))
+    following = await page.backend.read(partial(_following, page, view, form.id))
     try:
-        code = await visit.give(form, "review", view.link("item", id=form.id))
+        code = await page.give(form, "review", view.link("item", id=form.id))
     except Problem as problem:
-        return await visit.show("item.html", partial(_about, visit, view, form.id), problem)
+        return await page.show("item.html", partial(_about, page, view, form.id), problem)
     return _go_to(following, view, code)
 
 
@@ -115,9 +115,9 @@ def _go_to(place: _Place | None, view: View, receipt: str = "") -> Response:
     return see_other(view.link("item", id=place.id, at=place.at, sent=receipt))
 
 
-def _following(visit: Visit, view: View, object_id: str, db: Database) -> _Place | None:
+def _following(page: PageRequest, view: View, object_id: str, db: Database) -> _Place | None:
     """The next entry after this one. At the end of the list, the first that was skipped."""
-    done = {object_id, *visit.desk.just_scored(db), *_settled_with(db, object_id)}
+    done = {object_id, *page.backend.just_scored(db), *_settled_with(db, object_id)}
     first = max(0, view.at - _REACH)
     near = [entry.id for entry in view.entries(db, first, view.at - first + len(done) + _REACH)]
     start = near.index(object_id) if object_id in near else view.at - first
@@ -132,7 +132,7 @@ def _settled_with(db: Database, object_id: str) -> list[str]:
     return [each.item.id for each in copies if each.evidence.relation == "identical"]
 
 
-def _about(visit: Visit, view: View, object_id: str, db: Database) -> dict[str, Any]:
+def _about(page: PageRequest, view: View, object_id: str, db: Database) -> dict[str, Any]:
     found = queries.item(db, object_id)
     if found is None:
         raise Problem(404, "no_such_item")
@@ -144,7 +144,7 @@ def _about(visit: Visit, view: View, object_id: str, db: Database) -> dict[str, 
             kind: pieces(text.text, kind, found.score.findings)
             for kind, text in found.score.texts.items()
         },
-        "rubric": load_rubric(visit.desk.settings.rubric_file),
+        "rubric": load_rubric(page.backend.settings.rubric_file),
         "history": _history(found)[:_MOST_EVENTS],
         "copies": grouping.copies(db, object_id, limit=6),
         "same_topic": grouping.same_topic(db, object_id),

@@ -11,17 +11,17 @@ from fastapi import FastAPI
 from neutrality.settings import Settings
 from neutrality.web.guard import Guard, check_exposure
 from neutrality.web.health import health_routes
+from schemas.errors import UserError
 from streams.cluster import Cluster
-from streams.errors import UserError
 from streams.publisher import open_publisher
 
-_WITH_DESK = "evaluation"
+_WITH_PAGES = "evaluation"
 """The agent that has the store. Other workers hold no content, and serve operations alone."""
 
 
 def listen(settings: Settings, agents: Collection[str]) -> socket.socket:
     """Take the port. This comes first, so that a refusal is reported before Kafka starts."""
-    if _WITH_DESK in agents:
+    if _WITH_PAGES in agents:
         check_exposure(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
@@ -42,12 +42,12 @@ async def serve_http(
     """Serve until cancelled."""
     app = create_app(settings, agents)
     async with AsyncExitStack() as stack:
-        if _WITH_DESK in agents:
-            from neutrality.web.app import mount_desk
-            from neutrality.web.desk import Desk
+        if _WITH_PAGES in agents:
+            from neutrality.web.app import mount_pages
+            from neutrality.web.backend import Backend
 
             publisher = await stack.enter_async_context(open_publisher(cluster))
-            mount_desk(app, Desk(settings, publisher))
+            mount_pages(app, Backend(settings, publisher))
         await serve_app(app, listener)
 
 

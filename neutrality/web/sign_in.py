@@ -4,10 +4,10 @@ import structlog
 from fastapi import APIRouter, Request, Response
 
 from neutrality.web.access import COOKIE, SESSION_SECONDS
-from neutrality.web.desk import TheDesk
+from neutrality.web.backend import TheBackend
+from neutrality.web.page_request import read_form, see_other
 from neutrality.web.problems import Problem
 from neutrality.web.rendering import link, render
-from neutrality.web.visit import read_form, see_other
 from schemas.base import Model
 
 routes = APIRouter()
@@ -27,18 +27,18 @@ def redirect(request: Request) -> Response:
 
 
 @routes.get("/sign-in")
-async def form(desk: TheDesk, unsent: bool = False) -> Response:
-    if not desk.settings.editors:
+async def form(backend: TheBackend, unsent: bool = False) -> Response:
+    if not backend.settings.editors:
         return see_other(link(""))
     problem = Problem(401, "sign_in_first") if unsent else None
-    return render("sign_in.html", desk.settings.language, problem=problem, name="")
+    return render("sign_in.html", backend.settings.language, problem=problem, name="")
 
 
 @routes.post("/sign-in")
-async def sign_in(request: Request, desk: TheDesk, then: str = "") -> Response:
-    given, settings = await read_form(request, SignInForm), desk.settings
+async def sign_in(request: Request, backend: TheBackend, then: str = "") -> Response:
+    given, settings = await read_form(request, SignInForm), backend.settings
     try:
-        session = desk.access.sign_in(given.name.strip(), given.password)
+        session = backend.access.sign_in(given.name.strip(), given.password)
     except Problem as problem:
         log.warning("sign-in refused", cause=problem.cause)
         return render(

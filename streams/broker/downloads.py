@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from rich.console import Console
 from rich.progress import track
 
-from streams.errors import UserError
+from schemas.errors import UserError
 
 JAVA_VERSION = 17
 

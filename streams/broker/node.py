@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from schemas.errors import UserError
 from streams.broker.downloads import java, kafka_jars
-from streams.errors import UserError
 
 _JVM_OPTIONS = (
     "-Xms128m",

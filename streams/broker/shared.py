@@ -8,9 +8,10 @@ from typing import IO
 
 from filelock import FileLock
 
+from schemas.errors import UserError
 from streams.broker.node import Node
 from streams.cluster import Cluster
-from streams.errors import UserError
+from streams.set_up import set_up_topics
 from streams.settings import KafkaSettings
 
 
@@ -23,7 +24,7 @@ async def open_cluster(settings: KafkaSettings) -> AsyncIterator[Cluster]:
     """The operator's cluster or else the local broker, with all topics in place."""
     cluster = Cluster(settings)
     if settings.brokers:
-        await cluster.create_topics()
+        await set_up_topics(cluster)
         yield cluster
         return
     node = local_node(settings)
@@ -32,7 +33,7 @@ async def open_cluster(settings: KafkaSettings) -> AsyncIterator[Cluster]:
     with (node.folder / "users.lock").open("w") as users:
         try:
             await asyncio.to_thread(_join, node, users)
-            await cluster.create_topics()
+            await set_up_topics(cluster)
             yield cluster
         finally:
             await asyncio.to_thread(_leave, node, users)

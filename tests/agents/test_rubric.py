@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from agents.rubric import SHIPPED, load_rubric
-from streams.errors import UserError
+from schemas.errors import UserError
 
 
 def test_the_shipped_rubric_has_the_weights_of_the_study():

@@ -15,6 +15,7 @@ from neutrality.dead_letters import open_letters
 from neutrality.settings import Settings
 from streams.cluster import Cluster
 from streams.publisher import open_publisher
+from streams.set_up import set_up_topics
 from streams.topics import Topic
 from tests.faults.rig import Rig, kill_nodes, start_nodes, three_nodes
 from tests.faults.workload import POISON, make_workload
@@ -73,7 +74,7 @@ async def run_scenario(seed, form, folder):
         rig = Rig(cluster, nodes, model, draw, form.layout, form.outage_seconds, environment)
         try:
             await start_nodes(nodes.values())
-            await cluster.create_topics()
+            await set_up_topics(cluster)
             for worker in rig.workers:
                 worker.start()
             await _stream_through_faults(rig, load, form)

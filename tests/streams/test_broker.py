@@ -9,11 +9,12 @@ import psutil
 import pytest
 
 from neutrality.settings import Settings
+from schemas.errors import UserError
 from streams.broker.downloads import java, kafka_jars
 from streams.broker.node import Node, free_port
 from streams.broker.shared import local_node, open_cluster, watch_local_broker
 from streams.cluster import Cluster
-from streams.errors import UserError
+from streams.set_up import set_up_topics
 from streams.topics import Topic
 from tests.conftest import MAVEN_URL
 from tests.streams.test_runner import SINK, SOURCE, instant, running, stage
@@ -162,7 +163,7 @@ async def test_a_cluster_with_tls_and_sasl(tmp_path):
             {"kafka_cert_file": certificate},
         ):
             with pytest.raises(UserError, match="TLS"):
-                await Cluster(Settings(**right | wrong)).create_topics()
+                await set_up_topics(Cluster(Settings(**right | wrong)))
     finally:
         node.process().kill()
 

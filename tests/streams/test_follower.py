@@ -1,8 +1,8 @@
 import pytest
 
 from schemas.base import Event
+from schemas.errors import BadInput, UserError
 from streams.cluster import Cluster
-from streams.errors import BadInput, UserError
 from streams.follower import follow
 from streams.ownership import sole_owner
 from streams.progress import tracked

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from streams.errors import Fault
+from schemas.errors import Fault
 from streams.retry import Retrier, retry_after
 
 

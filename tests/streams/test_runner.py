@@ -10,9 +10,9 @@ from aiokafka.errors import InvalidSessionTimeoutError
 
 from schemas.base import Event
 from schemas.dead_letters import DeadLetter
+from schemas.errors import Outage
 from streams import progress, worker
 from streams.cluster import Cluster
-from streams.errors import Outage
 from streams.follower import read_all
 from streams.publisher import Publisher, open_publisher
 from streams.records import Output

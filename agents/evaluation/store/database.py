@@ -16,7 +16,7 @@ from typing import Any
 
 import structlog
 
-from streams.errors import UserError
+from schemas.errors import UserError
 
 FORMAT = 1
 REBUILD = "Delete it, and the evaluation agent builds it again from Kafka."

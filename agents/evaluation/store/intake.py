@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from agents.evaluation.copies import folding
 from agents.evaluation.facts import Batch, History
-from agents.evaluation.grouping import folding
 from agents.evaluation.points import points_of
 from agents.evaluation.standing import Standing, standing_of
 from agents.evaluation.store import histories, totals

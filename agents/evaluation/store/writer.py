@@ -8,10 +8,8 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from agents.evaluation.copies import decided, folding
 from agents.evaluation.facts import Batch
-from agents.evaluation.grouping import decided, folding
-from agents.evaluation.grouping.material import Material
-from agents.evaluation.grouping.vectors import Dense
 from agents.evaluation.settings import EvaluationSettings, span_of
 from agents.evaluation.store import tallies
 from agents.evaluation.store.database import (
@@ -24,7 +22,9 @@ from agents.evaluation.store.database import (
     store_path,
 )
 from agents.evaluation.store.intake import take_in
-from streams.errors import Outage, UserError
+from agents.similarity.document import Document
+from agents.similarity.vectors import Dense
+from schemas.errors import Outage, UserError
 from streams.follower import Offsets
 from streams.retry import Retrier
 from streams.topics import Topic
@@ -95,10 +95,10 @@ class Writer:
         """Make some more decided objects findable, and say whether there were any."""
         return await self._call(lambda db: decided.index_some(db, most))
 
-    async def without_embedding(self, most: int) -> dict[int, Material]:
+    async def without_embedding(self, most: int) -> dict[int, Document]:
         return await self._call(lambda db: decided.without_embedding(db, most))
 
-    async def add_embeddings(self, found: Sequence[tuple[int, Material, Dense | None]]) -> None:
+    async def add_embeddings(self, found: Sequence[tuple[int, Document, Dense | None]]) -> None:
         await self._call(lambda db: decided.add_embeddings(db, found))
 
     async def close(self) -> None:

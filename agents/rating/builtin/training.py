@@ -26,7 +26,7 @@ from agents.rating.builtin.features import (
     word_features,
 )
 from agents.rating.builtin.weights import Weights
-from streams.errors import UserError
+from schemas.errors import UserError
 
 FOLDS = 5
 # One cue stands for hundreds of words, so its weight is held back less than a piece's.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.rating.builtin.features import FEATURES
-from streams.errors import UserError
+from schemas.errors import UserError
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 FORMAT = 1

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from schemas.enriched import Material, TextKind
+from schemas.errors import UserError
 from schemas.rated import RatedText
 from schemas.rubric import Rubric
-from streams.errors import UserError
 
 PROMPTS = Path(__file__).parents[1] / "prompts"
 MAX_FINDINGS = 3

@@ -2,7 +2,7 @@ import pytest
 
 from agents.alerting.routes import Routes
 from neutrality.settings import load_settings
-from streams.errors import UserError
+from schemas.errors import UserError
 
 URI = "http://w3id.org/openeduhub/vocabs/discipline/480"
 

@@ -6,7 +6,7 @@ import pytest
 
 from agents.enrichment.fetching.addresses import is_public
 from neutrality.settings import load_settings
-from streams.errors import UserError
+from schemas.errors import UserError
 from tests.support.sites import redirect, reply
 
 NOT_PUBLIC = """

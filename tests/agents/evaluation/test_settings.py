@@ -1,7 +1,7 @@
 import pytest
 
 from neutrality.settings import load_settings
-from streams.errors import UserError
+from schemas.errors import UserError
 
 
 def test_windows_are_sorted_and_include_all(monkeypatch):

@@ -8,7 +8,7 @@ from agents.rating import budget
 from agents.rating.ledgers import FileLedger, open_ledger
 from agents.rating.rater import open_rater, rate_object
 from neutrality.settings import Settings
-from streams.errors import UserError
+from schemas.errors import UserError
 from streams.topics import Topic
 from tests.agents.rating.helpers import lessons, metric, rate, rate_all
 from tests.support.kafka import eventually, send

@@ -5,9 +5,9 @@ import pytest
 
 from agents.rating.rater import open_rater, rate_object
 from neutrality.settings import Settings
+from schemas.errors import UserError
 from streams.broker.node import free_port
 from streams.cluster import Cluster
-from streams.errors import UserError
 from tests.agents.rating.helpers import TEXT, lesson, lessons, metric, rate, rate_all
 from tests.support.kafka import eventually
 from tests.support.model_server import ModelServer, error

@@ -1,7 +1,7 @@
 import pytest
 
 from neutrality.settings import load_settings
-from streams.errors import UserError
+from schemas.errors import UserError
 
 
 def test_key_and_server_are_read_from_dot_env(tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agents.scoring.rules import SHIPPED, load_rule
 from agents.scoring.score import score
-from streams.errors import UserError
+from schemas.errors import UserError
 from tests.support.answers import answers, lines, rated
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "format-1"

@@ -2,7 +2,7 @@ import pytest
 
 from agents.scoring.rules import SHIPPED, load_rule
 from agents.scoring.score import score
-from streams.errors import BadInput
+from schemas.errors import BadInput
 from tests.support.answers import answers, rated
 
 DEFAULT = load_rule("default")

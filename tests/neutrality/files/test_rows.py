@@ -6,7 +6,7 @@ import pytest
 from neutrality.files.problems import Problems
 from neutrality.files.row import read_number
 from neutrality.files.rows import read_rows
-from streams.errors import UserError
+from schemas.errors import UserError
 from tests.support.saved_files import WAYS, as_xlsx
 
 ROWS = [

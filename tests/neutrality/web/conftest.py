@@ -1,7 +1,7 @@
 import pytest
 
 from streams.publisher import open_publisher
-from tests.support.desk import open_site
+from tests.support.web import open_site
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ from neutrality.settings import Settings, load_settings
 from neutrality.web import access
 from neutrality.web.guard import check_exposure
 from neutrality.web.server import create_app, listen
-from streams.errors import UserError
+from schemas.errors import UserError
 from streams.publisher import open_publisher
 from streams.topics import Topic
-from tests.support.desk import open_site
 from tests.support.evaluation import score
 from tests.support.kafka import events
+from tests.support.web import open_site
 
 TOKEN = "0123456789abcdef"
 EDITORS = "anna:geheim:123, jörg:paßwörter"

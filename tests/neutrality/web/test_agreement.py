@@ -7,8 +7,8 @@ from agents.evaluation.points import DAY_MS
 from agents.evaluation.store.database import reading
 from agents.evaluation.store.tallies import now_ms
 from neutrality.web.trend import trend
-from tests.support.desk import words
 from tests.support.evaluation import editorial, score
+from tests.support.web import words
 
 
 def paired(pairs, at, name="n"):
@@ -45,7 +45,7 @@ async def test_the_page_says_whether_the_rater_beats_guessing(site, pairs, said)
 
 async def test_the_trend_is_by_day_at_first_and_then_by_week(site):
     def drawn():
-        with reading(site.desk.settings.data_dir) as db:
+        with reading(site.backend.settings.data_dir) as db:
             found = trend(db, date(2024, 1, 10))
         periods = (each for each in found.periods if each.pairs)
         return found.unit, {

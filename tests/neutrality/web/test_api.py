@@ -32,7 +32,7 @@ async def test_objects_and_scores_reach_kafka(kafka_site, cluster):
     [given] = await events(cluster, Topic.EDITORIAL_SCORES)
     assert (given["id"], given["score"], given["origin"]) == ("7", 4, "direct")
 
-    kafka_site.desk.publish_seconds = 0
+    kafka_site.backend.publish_seconds = 0
     reply = await http.post(SCORES, json={"id": "a", "score": 4})
     assert reply.status_code == 504
     assert "Kafka did not answer" in reply.json()["detail"]
@@ -81,7 +81,7 @@ async def test_a_score_is_found_by_any_id(site):
         assert (found["id"], found["level"], found["rater"]) == (id, 4, "model-a")
     assert (await site.http.get("/api/scores?id=gone")).status_code == 404
     assert "id: Field required" in (await site.http.get("/api/scores")).json()["detail"]
-    site.desk.has_caught_up = lambda: False
+    site.backend.has_caught_up = lambda: False
     assert (await site.http.get("/api/scores?id=gone")).headers["Retry-After"] == "5"
 
 

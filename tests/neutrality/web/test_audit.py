@@ -1,7 +1,7 @@
 from streams.topics import Topic
-from tests.support.desk import fields, open_site, words
 from tests.support.evaluation import editorial, score
 from tests.support.kafka import events
+from tests.support.web import fields, open_site, words
 
 
 async def test_the_page_is_the_same_whatever_the_verdict(tmp_path):

@@ -7,11 +7,11 @@ import httpx
 
 from streams.topics import Topic
 from tests.support.channels import mailbox
-from tests.support.desk import chromium
 from tests.support.evaluation import editorial, score
 from tests.support.kafka import events, eventually
 from tests.support.model_server import REASON, ModelServer
 from tests.support.service import Service
+from tests.support.web import chromium
 
 SLANTED = "Nur unsere Partei kennt die Wahrheit, und alle anderen lügen euch an. #L1"
 READY = "#scoring[data-state=ready]"

@@ -6,9 +6,9 @@ import pytest
 from agents.evaluation.store.database import store_path
 from agents.rubric import load_rubric
 from streams.topics import Topic
-from tests.support.desk import fields, open_site, words
 from tests.support.evaluation import deletion, editorial, score
 from tests.support.kafka import events
+from tests.support.web import fields, open_site, words
 
 TEXT = "Nur unsere Partei kennt die Wahrheit, und alle anderen lügen euch von früh bis spät an."
 PAGES = ["/", "/?list=unrated", "/item?id=a", "/audit", "/agreement"]
@@ -152,10 +152,10 @@ async def test_what_cannot_be_shown_gets_a_friendly_page(site):
         found, text = await answer(path)
         assert (found, said in text) == (status, True), text
 
-    site.desk.has_caught_up = lambda: False
+    site.backend.has_caught_up = lambda: False
     rebuilding = await answer("/")
-    site.desk.has_caught_up = lambda: True
-    store_path(site.desk.settings.data_dir).unlink()
+    site.backend.has_caught_up = lambda: True
+    store_path(site.backend.settings.data_dir).unlink()
     assert await answer("/") == rebuilding
     assert rebuilding[0] == 503
     assert "nachgeladen" in rebuilding[1]
@@ -197,7 +197,7 @@ async def test_a_score_is_not_confirmed_unless_kafka_has_it_for_the_text_shown(k
     assert "Ein neuer Text." in changed.text
     assert await events(cluster, Topic.EDITORIAL_SCORES) == []
 
-    site.desk.publish_seconds = 0
+    site.backend.publish_seconds = 0
     late = await site.press(changed.text, 4)
     assert late.status_code == 504
     assert "Nicht bestätigt" in late.text

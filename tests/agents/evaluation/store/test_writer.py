@@ -11,7 +11,7 @@ from agents.evaluation.store import queries, totals
 from agents.evaluation.store.database import FORMAT, reading, store_path
 from agents.evaluation.store.writer import open_writer
 from agents.evaluation.summary import summarise
-from streams.errors import UserError
+from schemas.errors import UserError
 from streams.topics import Topic
 from tests.support.evaluation import Log, batch_of, deletion, editorial, score
 from tests.support.kafka import eventually

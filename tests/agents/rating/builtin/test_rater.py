@@ -8,7 +8,7 @@ import pytest
 
 from agents.rating.builtin.rater import BuiltinRater
 from schemas.enriched import EnrichedObject
-from streams.errors import UserError
+from schemas.errors import UserError
 
 PLAIN = (
     "Das Arbeitsblatt führt in die Bruchrechnung ein. Die Lernenden kürzen und erweitern Brüche "

@@ -4,7 +4,7 @@ import pytest
 from agents.rating.builtin.screen import WHOLE_WORDS, Screen
 from agents.rating.builtin.training import Example, feature_counts, train
 from agents.rating.builtin.weights import SHIPPED, load_weights
-from streams.errors import UserError
+from schemas.errors import UserError
 from training import rebuild
 from training.data import corpus
 

@@ -1,0 +1,1 @@
+"""Calls to an OpenAI-compatible server, for every agent that needs a model."""

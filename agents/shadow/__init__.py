@@ -1,0 +1,1 @@
+"""Tries another model or rule beside the live one."""

@@ -1,0 +1,1 @@
+"""What several agents do with text."""
