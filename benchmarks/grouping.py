@@ -22,11 +22,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from agents.evaluation.facts import Batch
 
 from agents.evaluation.copies import queries
-from agents.evaluation.facts import Batch
 from agents.evaluation.settings import EvaluationSettings
-from agents.evaluation.store.database import Database, reading, store_path
+from agents.evaluation.store.connection import Database, reading, store_path
 from agents.evaluation.store.writer import Writer, open_writer
 from agents.similarity.document import Document
 from agents.similarity.groups import Groups

@@ -22,9 +22,9 @@ from typing import Any, NamedTuple
 import httpx
 import psutil
 
+from agents.evaluation.agreement.window_counts import now_ms
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import reading, store_path
-from agents.evaluation.store.tallies import now_ms
+from agents.evaluation.store.connection import reading, store_path
 from agents.evaluation.store.writer import open_writer
 from benchmarks.store import FILLED_OVER_MS, editorial, rng, score
 from neutrality.settings import Settings

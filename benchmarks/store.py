@@ -24,12 +24,12 @@ from typing import Any
 import httpx
 import numpy as np
 import psutil
-
 from agents.evaluation.facts import AlertFact, Batch, Details, EditorialFact, ScoreFact
 from agents.evaluation.standing import alert_id, is_low
+
+from agents.evaluation.agreement.window_counts import now_ms
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import Database, reading, store_path
-from agents.evaluation.store.tallies import now_ms
+from agents.evaluation.store.connection import Database, reading, store_path
 from agents.evaluation.store.writer import open_writer
 from neutrality.settings import Settings
 from streams.broker.node import free_port

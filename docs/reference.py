@@ -9,7 +9,7 @@ from prometheus_client.metrics import MetricWrapperBase
 from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 
-from agents.evaluation.metrics import FAMILIES, EvaluationCollector
+from agents.evaluation.agreement.metrics import FAMILIES, EvaluationCollector
 from neutrality.settings import Settings, variable
 from schemas.alerts import Alert, Delivery
 from schemas.dead_letters import DeadLetter

@@ -31,6 +31,8 @@ class VerdictEvent(Event):
     decided_at: Time | None = None
     alert: AlertState | None = None
     """Null if no rating of the object has called for an alert."""
+    alert_id: str | None = None
+    """Of the open alert. Of a group of copies, only one is on `neutrality-alerts`."""
     queue: QueueName | None = None
     """The editors' list on which the object waits, alone or in a group of copies."""
     rater: str = ""

@@ -19,6 +19,8 @@ class Progress:
     stage: str
     stall_seconds: float
     consuming: bool = False
+    caught_up: bool = False
+    """For a stage that keeps state: whether it has read what Kafka held at its start."""
     lag: int = 0
     oldest_unfinished: float | None = None
     """When the oldest record in hand was fetched, on the monotonic clock."""
@@ -58,6 +60,10 @@ def tracked(stage: str, stall_seconds: float) -> Iterator[Progress]:
 
 def consuming() -> set[str]:
     return {each.stage for each in _running if each.consuming}
+
+
+def caught_up() -> set[str]:
+    return {each.stage for each in _running if each.caught_up}
 
 
 def stalled() -> set[str]:

@@ -3,34 +3,39 @@
 import asyncio
 import sqlite3
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import structlog
 from prometheus_client import REGISTRY
 
-from agents.evaluation.alerts import AlertRounds
+from agents.evaluation.agreement import totals
+from agents.evaluation.agreement.metrics import EvaluationCollector
+from agents.evaluation.agreement.summary import summarise
+from agents.evaluation.batch import Batch
 from agents.evaluation.copies.background import keep_indexed
-from agents.evaluation.facts import Batch
-from agents.evaluation.metrics import EvaluationCollector
+from agents.evaluation.intake import Intake, open_intake
+from agents.evaluation.publishing import Publishing
+from agents.evaluation.review import queue
+from agents.evaluation.review.outbox import AlertRounds
 from agents.evaluation.settings import EvaluationSettings
-from agents.evaluation.store import totals
-from agents.evaluation.store.database import reading
-from agents.evaluation.store.writer import Writer, open_writer
-from agents.evaluation.summary import summarise
+from agents.evaluation.store import cursors, state_log
+from agents.evaluation.store.connection import reading
+from schemas.alerts import Alert
 from schemas.base import explain
 from schemas.dead_letters import DeadLetter
 from schemas.errors import UserError
 from streams.cluster import Cluster
 from streams.follower import Follower, Offsets, follow, read_all
 from streams.ownership import sole_owner
-from streams.progress import tracked
+from streams.progress import Progress, tracked
 from streams.publisher import Publisher, open_publisher
 from streams.records import Record
 from streams.tasks import until_first
 from streams.topics import Topic
 
 NAME = "evaluation"
-# It reads its own alerts too, so that a rebuilt store knows what has been raised.
+# It reads its own alerts too, in case it has died between raising one and storing that.
 TOPICS = (Topic.SCORES, Topic.SHADOW_SCORES, Topic.EDITORIAL_SCORES, Topic.ALERTS)
 
 _TURN_SECONDS = 0.005
@@ -45,12 +50,9 @@ async def run(settings: EvaluationSettings, cluster: Cluster) -> None:
         identity = await cluster.identity()
         with tracked(NAME, cluster.settings.stall_seconds) as progress:
             while True:
-                async with (
-                    open_writer(settings, identity) as store,
-                    follow(cluster, TOPICS, await store.offsets(), progress) as follower,
-                ):
-                    backlog = await follower.ends(*TOPICS)
-                    await _Evaluation(settings, cluster, store, follower, publisher, backlog).run()
+                progress.caught_up = False
+                async with open_intake(settings, identity) as intake:
+                    await _Evaluation(cluster, intake, publisher, progress).run()
                 log.warning("the store was deleted or replaced, and is opened again")
 
 
@@ -58,54 +60,85 @@ class _Evaluation:
     """Keeps one store file up to date, and the metrics with it."""
 
     def __init__(
-        self,
-        settings: EvaluationSettings,
-        cluster: Cluster,
-        store: Writer,
-        follower: Follower,
-        publisher: Publisher,
-        backlog: Offsets,
+        self, cluster: Cluster, intake: Intake, publisher: Publisher, progress: Progress
     ) -> None:
-        self._settings = settings
+        self._settings = intake.settings
         self._cluster = cluster
-        self._store = store
-        self._follower = follower
+        self._intake = intake
+        self._store = intake.store
         self._publisher = publisher
-        self._backlog = backlog
-        self._caught_up = False
+        self._progress = progress
+        self._publishing = Publishing(intake.store, publisher)
+        self._backlog: Offsets = {}
+        self._caught_up = asyncio.Event()
         self._changed = asyncio.Event()
         self._collector = EvaluationCollector()
         self._dead_letters: set[tuple[str, int, int, int]] | None = None
 
     async def run(self) -> None:
         """Returns when the store's file is no longer the open one."""
-        self._caught_up = await self._follower.has_reached(self._backlog)
-        # Counts any window that is new in the settings.
-        await self._store.write(Batch(), caught_up=self._caught_up)
+        await self._write(Batch())  # counts any window that is new in the settings
         await self._refresh()
         REGISTRY.register(self._collector)
         try:
             indexing = keep_indexed(self._store, self._settings)
-            await until_first(self._consume(), self._keep_fresh(), indexing)
+            await until_first(self._consume(), self._publish(), self._keep_fresh(), indexing)
         finally:
             REGISTRY.unregister(self._collector)
 
     async def _consume(self) -> None:
-        rounds = AlertRounds(self._store, self._follower, self._publisher)
-        alerts_due = False
-        while not self._store.is_replaced():
-            # With alerts due, only editorial scores that are already on their way are waited for.
-            records = await self._follower.poll(timeout=0.005 if alerts_due else 0.5)
-            batch = await self._read(records)
-            alerts_due = await self._store.write(batch, caught_up=self._caught_up)
-            # A backlog may hold a newer version of an object, or its alert.
-            if not self._caught_up and await self._follower.has_reached(self._backlog):
-                self._caught_up = True
-                self._changed.set()
-            if alerts_due and self._caught_up:
-                await rounds.advance()
-            if records:
-                self._changed.set()
+        await self._read_state_log()
+        async with self._follow(*TOPICS) as follower:
+            rounds = AlertRounds(self._store, follower, self._publisher)
+            alerts_due = False
+            while not self._store.is_replaced():
+                # A backlog may hold a newer version of an object, or its alert.
+                if not self._caught_up.is_set() and await follower.has_reached(self._backlog):
+                    self._progress.caught_up = True
+                    self._caught_up.set()
+                    self._changed.set()
+                if alerts_due and self._caught_up.is_set():
+                    await self._record(await rounds.advance())
+                # With alerts due, only editorial scores that are on their way are waited for.
+                records = await follower.poll(timeout=0.005 if alerts_due else 0.5)
+                alerts_due = await self._write(await self._read(records))
+
+    async def _read_state_log(self) -> None:
+        """Take in what an earlier store has logged, and this one lacks."""
+        async with self._follow(Topic.STATE) as follower:
+            known = await self._store.run(cursors.offsets)
+            if any(known.get(place, 0) > end for place, end in self._backlog.items()):
+                log.warning("the state log has lost records, and is written anew")
+                await self._store.run(state_log.start_anew, self._backlog)
+                return
+            while not await follower.has_reached(self._backlog):
+                await self._write(await self._read(await follower.poll()))
+
+    @asynccontextmanager
+    async def _follow(self, *topics: Topic) -> AsyncIterator[Follower]:
+        start = await self._store.run(cursors.offsets)
+        async with follow(self._cluster, topics, start, self._progress) as follower:
+            self._backlog = await follower.ends(*topics)
+            yield follower
+
+    async def _publish(self) -> None:
+        await self._caught_up.wait()
+        await self._publishing.run()
+
+    async def _record(self, alerts: list[Alert]) -> None:
+        raised = Batch()
+        for alert in alerts:
+            raised.add_alert(alert)
+            log.info("alert raised", id=alert.id, cause=alert.cause, verdict=alert.level)
+        if alerts:
+            await self._write(raised)
+
+    async def _write(self, batch: Batch) -> bool:
+        has_more = await self._intake.write(batch, caught_up=self._caught_up.is_set())
+        if batch.news:
+            self._changed.set()
+            self._publishing.changed.set()
+        return has_more
 
     async def _read(self, records: list[Record]) -> Batch:
         batch, letters = Batch(), []
@@ -148,15 +181,16 @@ class _Evaluation:
             await self._refresh()
             # Under load, most of the processor is for the records.
             pause = 4 * (time.monotonic() - started)
-            await asyncio.sleep(min(pause, 1.5) if self._caught_up else pause)
+            await asyncio.sleep(min(pause, 1.5) if self._caught_up.is_set() else pause)
 
     async def _refresh(self) -> None:
         def refresh(caught_up: bool) -> None:
             with reading(self._settings.data_dir) as db:
-                self._collector.show(summarise(db, self._settings), totals.read(db), caught_up)
+                summaries = summarise(db, self._settings)
+                self._collector.show(summaries, totals.read(db), queue.lengths(db), caught_up)
 
         try:
-            await asyncio.to_thread(refresh, self._caught_up)
+            await asyncio.to_thread(refresh, self._caught_up.is_set())
         except (UserError, sqlite3.DatabaseError):
             if not self._store.is_replaced():
                 raise

@@ -21,7 +21,7 @@ def rerate(
     Run it where evaluation keeps its store. The running agents do the work, with their settings.
     """
     from agents.evaluation.store import queries
-    from agents.evaluation.store.database import reading
+    from agents.evaluation.store.connection import reading
     from neutrality.rerating import rate_again
 
     settings = start()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rich.table import Table
 
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import reading
+from agents.evaluation.store.connection import reading
 from agents.scoring.calibration import FOLDS, MIN_PAIRS, Pair, cross_validate, pair_of
 from agents.statistics import Confusion, Estimate, alert_quality, compare, estimate
 from neutrality.files.problems import Problems

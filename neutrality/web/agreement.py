@@ -5,10 +5,10 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from agents.evaluation.agreement.summary import summarise
 from agents.evaluation.settings import ALL_TIME
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import Database
-from agents.evaluation.summary import summarise
+from agents.evaluation.store.connection import Database
 from agents.statistics import RELIABLE_ALPHA, Estimate
 from neutrality.web.page_request import ThePage
 from neutrality.web.problems import Problem

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from agents.evaluation.agreement.window_counts import now_ms
 from agents.evaluation.store import audit, queries
-from agents.evaluation.store.database import Database
-from agents.evaluation.store.tallies import now_ms
+from agents.evaluation.store.connection import Database
 from neutrality.web.page_request import PageRequest, ScoreForm, ThePage, read_form, see_other
 from neutrality.web.problems import Problem
 from neutrality.web.rendering import link

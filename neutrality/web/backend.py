@@ -13,7 +13,7 @@ from fastapi import Depends, Request
 from prometheus_client import REGISTRY
 
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import Database, reading
+from agents.evaluation.store.connection import Database, reading
 from neutrality.settings import Settings
 from neutrality.web.access import Access
 from neutrality.web.problems import Problem

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, get_args
 from urllib.parse import parse_qsl
 
+from agents.evaluation.standing import QueueName
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from agents.evaluation.standing import QueueName
+from agents.evaluation.agreement.window_counts import now_ms
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import Database
-from agents.evaluation.store.tallies import now_ms
+from agents.evaluation.store.connection import Database
 from neutrality.web.backend import Backend, Receipt, TheBackend
 from neutrality.web.problems import Problem, read_body
 from neutrality.web.rendering import render

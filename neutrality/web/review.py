@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
+from agents.evaluation.facts import EditorialFact, ScoreFact
+from agents.evaluation.standing import QueueName
 from fastapi import APIRouter, Depends, Query, Response
 
 from agents.evaluation.copies import queries as grouping
-from agents.evaluation.facts import EditorialFact, ScoreFact
-from agents.evaluation.standing import QueueName
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import Database
+from agents.evaluation.store.connection import Database
 from agents.rubric import load_rubric
 from neutrality.web.marking import pieces
 from neutrality.web.page_request import PageRequest, ScoreForm, ThePage, read_form, see_other

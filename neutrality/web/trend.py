@@ -7,8 +7,8 @@ from math import ceil
 from typing import NamedTuple
 
 from agents import statistics
-from agents.evaluation.store.database import Database
-from agents.evaluation.summary import MAIN_METRICS, daily
+from agents.evaluation.agreement.summary import MAIN_METRICS, daily
+from agents.evaluation.store.connection import Database
 from agents.statistics import Confusion, Estimate, Label
 
 PERIODS = 12

@@ -7,7 +7,7 @@ from contextlib import closing
 import psutil
 from aiokafka.admin import AIOKafkaAdminClient
 
-from agents.evaluation.store.database import store_path
+from agents.evaluation.store.connection import store_path
 from streams.broker.node import Node, free_port, new_cluster_id
 from streams.cluster import through_outages
 from streams.topics import Topic

@@ -5,10 +5,10 @@ import json
 from collections import Counter
 from contextlib import asynccontextmanager
 
+from agents.evaluation.facts import Batch
 from prometheus_client import REGISTRY
 
 from agents.evaluation import agent
-from agents.evaluation.facts import Batch
 from schemas.base import from_epoch_ms
 from streams.records import Record
 from streams.topics import Topic

@@ -10,7 +10,7 @@ import httpx
 import pytest
 from playwright.async_api import async_playwright
 
-from agents.evaluation.store.tallies import now_ms
+from agents.evaluation.agreement.window_counts import now_ms
 from agents.evaluation.store.writer import open_writer
 from neutrality.settings import Settings
 from neutrality.web.app import mount_pages

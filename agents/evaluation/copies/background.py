@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from agents.evaluation.copies import decided
 from agents.evaluation.store.writer import Writer
 from agents.similarity.settings import GroupingSettings
 from agents.similarity.vectors import Dense
@@ -34,7 +35,7 @@ async def keep_indexed(store: Writer, settings: GroupingSettings) -> None:
 async def _index_words(store: Writer) -> None:
     while True:
         started = time.monotonic()
-        has_more = await store.index_decided()
+        has_more = await store.run(decided.index_some)
         # Four fifths of the store's time stay free for the records.
         await asyncio.sleep(4 * (time.monotonic() - started) if has_more else _IDLE_SECONDS)
 
@@ -45,12 +46,13 @@ async def _fetch_embeddings(store: Writer, settings: GroupingSettings) -> None:
 
     async with open_embedder(settings) as embed:
         while True:
-            materials = await store.without_embedding(MOST_TEXTS)
-            if not materials:
+            documents = await store.run(decided.without_embedding, MOST_TEXTS)
+            if not documents:
                 await asyncio.sleep(_IDLE_SECONDS)
                 continue
-            found = await _embed_or_skip(embed, [each.body for each in materials.values()])
-            await store.add_embeddings(list(zip(materials, materials.values(), found, strict=True)))
+            found = await _embed_or_skip(embed, [each.body for each in documents.values()])
+            vectors = list(zip(documents, documents.values(), found, strict=True))
+            await store.run(decided.add_embeddings, vectors)
 
 
 async def _embed_or_skip(embed: "Embed", texts: list[str]) -> list[Dense | None]:

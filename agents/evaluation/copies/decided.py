@@ -1,31 +1,61 @@
 """Keeps track of what editors have decided, and of the vectors that suggestions need.
 
-`note` is on the path of every score, and only marks the work. The rest runs in the background.
-Call these functions inside a transaction.
+`update` is on the path of every score, and only marks the work. The rest runs in the background.
 """
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from agents.evaluation.copies import index
 from agents.evaluation.copies.index import Space
-from agents.evaluation.standing import Standing
-from agents.evaluation.store.database import Database, among, insert, select
+from agents.evaluation.store.connection import Database, among, insert, select, upsert
+from agents.evaluation.verdict import Decision, Verdict
 from agents.similarity import vectors
 from agents.similarity.document import Document
 from agents.similarity.settings import GroupingSettings
 
 
-def note(db: Database, keys: Sequence[int], standings: Mapping[int, Standing]) -> list[int]:
-    """Returns the fingerprints that have gained or lost a decided object."""
-    judged = {(key, each.score.fingerprint) for key, each in standings.items() if each.judged}
-    calling = {(key, each.score.fingerprint) for key, each in standings.items() if each.alert}
-    _replace(db, "embeddings", keys, judged | calling, None)
-    added, removed = _replace(db, "decided", keys, judged, False)
-    if removed:
-        index.remove(db, list(removed), Space.DECIDED, Space.TERMS, Space.EMBEDDINGS)
-    return [*added.values(), *removed.values()]
+def update(db: Database, verdicts: Mapping[int, Verdict | None]) -> list[int]:
+    """Note the objects' own decisions. Returns the fingerprints whose copies get another one."""
+    decided = {key: each for key, each in verdicts.items() if each and each.decision}
+    wanted = {key: each.rating.fingerprint for key, each in decided.items()}
+    known = _fingerprints(db, "decided", list(verdicts))
+    touched = {*wanted.values(), *known.values()}
+    if not touched:
+        return []
+    before = on_copies(db, touched)
+    removed = _replace(db, "decided", known, wanted)
+    index.remove(db, removed, Space.DECIDED, Space.TERMS, Space.EMBEDDINGS)
+    rows = [
+        (key, decision.score, decision.decided_at, json.dumps(decision))
+        for key, each in decided.items()
+        if (decision := each.decision)
+    ]
+    upsert(db, "decided", ("object", "score", "decided_at", "decision"), rows)
+    after = on_copies(db, touched)
+    return [each for each in touched if before.get(each) != after.get(each)]
+
+
+def on_copies(db: Database, fingerprints: Iterable[int]) -> dict[int, Decision]:
+    """The decision that settles identical copies: of several, the lowest, and then the first."""
+    lowest = """json((SELECT decision FROM decided
+                      WHERE fingerprint = wanted.value AND score IS NOT NULL
+                      ORDER BY score, decided_at, decision LIMIT 1))"""
+    wanted = json.dumps(list(set(fingerprints) - {0}))
+    rows = select(db, f"wanted.value, {lowest}", "json_each(?) AS wanted", wanted)
+    return {fingerprint: Decision(*decision) for fingerprint, decision in rows if decision}
+
+
+def want_embeddings(db: Database, verdicts: Mapping[int, Verdict | None]) -> None:
+    """For the objects that editors are to look at, or have decided on."""
+    wanted = {
+        key: each.rating.fingerprint
+        for key, each in verdicts.items()
+        if each and (each.alert == "open" or (each.decision and each.decision.given_on == each.id))
+    }
+    _replace(db, "embeddings", _fingerprints(db, "embeddings", list(verdicts)), wanted)
 
 
 def set_criterion(db: Database, settings: GroupingSettings) -> None:
@@ -33,19 +63,20 @@ def set_criterion(db: Database, settings: GroupingSettings) -> None:
     if select(db, "embeddings_model", "criterion") != [[settings.embeddings_model]]:
         db.execute("UPDATE embeddings SET vector = NULL WHERE vector IS NOT NULL")
         db.execute(f"DELETE FROM indexed WHERE space = {Space.EMBEDDINGS:d}")
-    values = settings.copy_threshold, settings.embeddings_model
-    db.execute("UPDATE criterion SET threshold = ?, embeddings_model = ?", values)
+    db.execute("DELETE FROM criterion")
+    insert(db, "criterion", [(settings.copy_threshold, settings.embeddings_model)])
 
 
-def index_some(db: Database, most: int) -> bool:
-    materials = _next(db, "decided WHERE NOT is_indexed", most)
-    if materials:
-        index.add(db, Space.DECIDED, {key: each.keys for key, each in materials.items()})
-        terms = {key: vectors.term_keys(each.terms) for key, each in materials.items()}
+def index_some(db: Database, most: int = 20) -> bool:
+    """Make some more decided objects findable, and say whether there were any."""
+    documents = _next(db, "decided WHERE is_indexed IS NOT 1", most)
+    if documents:
+        index.add(db, Space.DECIDED, {key: each.keys for key, each in documents.items()})
+        terms = {key: vectors.term_keys(each.terms) for key, each in documents.items()}
         index.add(db, Space.TERMS, terms)
-        _index_embeddings(db, list(materials))
-        db.execute(f"UPDATE decided SET is_indexed = 1 WHERE object {among(list(materials))}")
-    return bool(materials)
+        _index_embeddings(db, list(documents))
+        db.execute(f"UPDATE decided SET is_indexed = 1 WHERE object {among(list(documents))}")
+    return bool(documents)
 
 
 def without_embedding(db: Database, most: int) -> dict[int, Document]:
@@ -87,14 +118,16 @@ def _next(db: Database, source: str, most: int) -> dict[int, Document]:
     return index.documents_of(db, [key for (key,) in rows])
 
 
-def _replace(
-    db: Database, table: str, keys: Sequence[int], wanted: set[tuple[int, int]], to_do: bool | None
-) -> tuple[dict[int, int], dict[int, int]]:
-    """Leave the `wanted` objects and fingerprints among `keys`. Returns the added and removed."""
-    rows = select(db, "object, fingerprint", f"{table} WHERE object {among(keys)}")
-    known = {(key, fingerprint) for key, fingerprint in rows}
-    added, removed = dict(wanted - known), dict(known - wanted)
+def _fingerprints(db: Database, table: str, keys: Sequence[int]) -> dict[int, int]:
+    return dict(
+        map(tuple, select(db, "object, fingerprint", f"{table} WHERE object {among(keys)}"))
+    )
+
+
+def _replace(db: Database, table: str, known: dict[int, int], wanted: dict[int, int]) -> list[int]:
+    """Put the wanted objects and fingerprints in place of the known. Returns the removed."""
+    removed = [key for key, _ in known.items() - wanted.items()]
     if removed:
-        db.execute(f"DELETE FROM {table} WHERE object {among(list(removed))}")
-    insert(db, table, [(*each, to_do) for each in added.items()])
-    return added, removed
+        db.execute(f"DELETE FROM {table} WHERE object {among(removed)}")
+    insert(db, f"{table} (object, fingerprint)", list(wanted.items() - known.items()))
+    return removed

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 
-from agents.evaluation.facts import unpack
-from agents.evaluation.store.database import Database, among, insert, select
+from agents.evaluation.store import scores
+from agents.evaluation.store.connection import Database, among, insert, select
 from agents.similarity.candidates import MOST_PER_KEY, Index
 from agents.similarity.document import Document, document_of
 
@@ -43,5 +43,4 @@ def look_up(db: Database, space: Space, keys: Iterable[int]) -> Index:
 
 
 def documents_of(db: Database, objects: Iterable[int]) -> dict[int, Document]:
-    rows = select(db, "object, hex(event)", f"details WHERE object {among(list(objects))}")
-    return {key: document_of(unpack(bytes.fromhex(event))) for key, event in rows}
+    return {key: document_of(score) for key, score in scores.present(db, objects).items()}

@@ -1,4 +1,4 @@
-"""What the review page asks about copies and topics. `db` comes from `database.reading`."""
+"""What the review page asks about copies and topics. `db` comes from `connection.reading`."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agents.evaluation.copies import decided, index
 from agents.evaluation.copies.index import Space
-from agents.evaluation.store.database import Database, among, select
+from agents.evaluation.store.connection import Database, among, select
 from agents.similarity import vectors
 from agents.similarity.document import Document
 from agents.similarity.matching import Evidence, evidence, is_worth_showing, verify
@@ -34,11 +34,6 @@ class Copy(NamedTuple):
 class Copies(NamedTuple):
     members: int = 1
     """The size of the item's group."""
-    representative: str | None = None
-    """The id of the group's queue entry. None if the item is in no group."""
-    settled_by: Related | None = None
-    """The identical copy that an editor has scored, if that is why the item is off the queue."""
-    threshold: float = 1
     found: Sequence[Copy] = ()
     """The group first, then other copies, then disputed candidates."""
 
@@ -52,36 +47,33 @@ def copies(db: Database, object_id: str, limit: int = 10) -> Copies:
     """Identical copies among all objects, and near ones among the alerted and the decided."""
     if not (found := _find(db, object_id)):
         return Copies()
-    key, material = found
-    ((state, representative, cover, threshold),) = select(
+    key, document = found
+    ((representative, cover, threshold),) = select(
         db,
-        "state, representative, cover, coalesce(members.threshold, criterion.threshold)",
+        "representative, cover, coalesce(members.threshold, criterion.threshold)",
         "criterion LEFT JOIN members ON object = ?",
         key,
     )
-    twins = _first(db, "decided WHERE fingerprint = ?", material.fingerprint, 1)
+    twins = _first(db, "decided WHERE fingerprint = ?", document.fingerprint, 1)
     group = _first(db, "members WHERE representative = ?", representative, limit + 1)
     others = {representative, cover, *twins, *group} - {None}
-    if len(others) <= limit and len(material.shingles):
-        others.update(_first(db, "standings WHERE fingerprint = ?", material.fingerprint, limit))
+    if len(others) <= limit and len(document.shingles):
+        others.update(_first(db, "verdicts WHERE fingerprint = ?", document.fingerprint, limit))
         for space in (Space.LOW, Space.UNRATED, Space.DECIDED):
-            others.update(index.look_up(db, space, material.keys).candidates(material.keys))
+            others.update(index.look_up(db, space, document.keys).candidates(document.keys))
 
-    materials = index.documents_of(db, others - {key})
-    matches = {other: verify(material, each, threshold) for other, each in materials.items()}
+    documents = index.documents_of(db, others - {key})
+    matches = {other: verify(document, each, threshold) for other, each in documents.items()}
     members = {representative, *group}
     shown = sorted(
         (k for k, each in matches.items() if k in members or is_worth_showing(each, threshold)),
         key=lambda k: (k not in members, bool(matches[k].doubt), -matches[k].closeness, k),
     )[:limit]
-    related = _related(db, {**materials, key: material})
+    related = _related(db, {other: documents[other] for other in shown})
     return Copies(
-        members=sizes(db, [object_id]).get(object_id, 1),
-        representative=related[representative].id if representative else None,
-        settled_by=related[twins[0]] if state == "settled" else None,
-        threshold=threshold,
+        members=group_sizes(db, [object_id]).get(object_id, 1),
         found=[
-            Copy(related[k], k in members, evidence(material, materials[k], matches[k]))
+            Copy(related[k], k in members, evidence(document, documents[k], matches[k]))
             for k in shown
         ],
     )
@@ -91,18 +83,18 @@ def same_topic(db: Database, object_id: str, limit: int = 5) -> list[Suggestion]
     """Decided items on the item's topic, without its copies. By its embedding, if it has one."""
     if not (found := _find(db, object_id)):
         return []
-    key, material = found
+    key, document = found
     embedding = decided.embeddings_of(db, [key]).get(key)
     if embedding is None:
-        space, keys, least = Space.TERMS, vectors.term_keys(material.terms), LEAST_TERM_COSINE
+        space, keys, least = Space.TERMS, vectors.term_keys(document.terms), LEAST_TERM_COSINE
     else:
         space, keys, least = Space.EMBEDDINGS, vectors.dense_keys(embedding), LEAST_EMBEDDING_COSINE
     candidates = index.look_up(db, space, keys).candidates(keys, 3 * limit)
-    materials = index.documents_of(db, set(candidates) - {key})
+    documents = index.documents_of(db, set(candidates) - {key})
     if embedding is None:
-        cosines = {k: vectors.term_cosine(material.terms, m.terms) for k, m in materials.items()}
+        cosines = {k: vectors.term_cosine(document.terms, m.terms) for k, m in documents.items()}
     else:
-        theirs = decided.embeddings_of(db, list(materials))
+        theirs = decided.embeddings_of(db, list(documents))
         cosines = {k: float(embedding @ v) for k, v in theirs.items() if len(v) == len(embedding)}
 
     ((threshold,),) = select(db, "threshold", "criterion")
@@ -110,13 +102,13 @@ def same_topic(db: Database, object_id: str, limit: int = 5) -> list[Suggestion]
         other
         for other in sorted(cosines, key=lambda other: -cosines[other])
         if cosines[other] >= least
-        and not is_worth_showing(verify(material, materials[other], threshold), threshold)
+        and not is_worth_showing(verify(document, documents[other], threshold), threshold)
     ][:limit]
-    related = _related(db, {other: materials[other] for other in best})
+    related = _related(db, {other: documents[other] for other in best})
     return [Suggestion(related[other], round(cosines[other], 4)) for other in best]
 
 
-def sizes(db: Database, object_ids: Iterable[str]) -> dict[str, int]:
+def group_sizes(db: Database, object_ids: Iterable[str]) -> dict[str, int]:
     """The size of each object's group, for those that are not alone."""
     size = "(SELECT count(*) FROM members WHERE representative = own.representative)"
     source = """objects CROSS JOIN members AS own ON own.object = key
@@ -135,15 +127,15 @@ def _first(db: Database, source: str, value: int | None, most: int) -> list[int]
     return [key for (key,) in rows]
 
 
-def _related(db: Database, materials: dict[int, Document]) -> dict[int, Related]:
+def _related(db: Database, documents: dict[int, Document]) -> dict[int, Related]:
     rows = select(
         db,
-        "key, id, publisher, level, iif(decided.object, editorial, NULL)",
+        "key, id, publisher, json_extract(verdicts.event, '$.level'), score",
         f"""objects CROSS JOIN details ON details.object = key
-            CROSS JOIN standings ON standings.object = key
-            LEFT JOIN decided ON decided.object = key WHERE key {among(list(materials))}""",
+            CROSS JOIN verdicts ON verdicts.object = key
+            LEFT JOIN decided ON decided.object = key WHERE key {among(list(documents))}""",
     )
     return {
-        key: Related(object_id, materials[key].title, publisher, materials[key].url, *levels)
+        key: Related(object_id, documents[key].title, publisher, documents[key].url, *levels)
         for key, object_id, publisher, *levels in rows
     }

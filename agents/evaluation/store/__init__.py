@@ -1,1 +1,1 @@
-"""The SQLite file that metrics, the page and reports read. Kafka stays the source of truth."""
+"""The SQLite file, and the log in Kafka that it is rebuilt from."""

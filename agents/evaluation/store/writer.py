@@ -2,36 +2,31 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
-from agents.evaluation.copies import decided, folding
-from agents.evaluation.facts import Batch
-from agents.evaluation.settings import EvaluationSettings, span_of
-from agents.evaluation.store import tallies
-from agents.evaluation.store.database import (
+import structlog
+
+from agents.evaluation.store.connection import (
     REBUILD,
     Database,
-    among,
     insert,
     open_for_writing,
-    select,
     store_path,
 )
-from agents.evaluation.store.intake import take_in
-from agents.similarity.document import Document
-from agents.similarity.vectors import Dense
+from agents.evaluation.store.migrations import Step, migrate
 from schemas.errors import Outage, UserError
-from streams.follower import Offsets
 from streams.retry import Retrier
-from streams.topics import Topic
 
+P = ParamSpec("P")
 T = TypeVar("T")
-Due = tuple[int, str]
-"""An object's key, and the id of its alert."""
+_PROGRESS_SECONDS = 3
+
+log = structlog.get_logger()
 
 
 class Writer:
@@ -40,11 +35,9 @@ class Writer:
     A call waits for as long as the disk is full, and raises UserError if the file is damaged.
     """
 
-    def __init__(self, settings: EvaluationSettings, db: Database, thread: Executor) -> None:
-        self._path = store_path(settings.data_dir)
-        self._file = self._path.stat().st_ino
-        self._spans = {span_of(window) for window in settings.windows}
-        self._threshold = settings.copy_threshold
+    def __init__(self, path: Path, db: Database, thread: Executor) -> None:
+        self._path = path
+        self._file = path.stat().st_ino
         self._db = db
         self._thread = thread
 
@@ -55,53 +48,31 @@ class Writer:
         except FileNotFoundError:
             return True
 
-    async def offsets(self) -> Offsets:
-        rows = await self._call(lambda db: db.execute("SELECT * FROM offsets").fetchall())
-        return {(Topic(topic), partition): offset for topic, partition, offset in rows}
+    async def run(
+        self, work: Callable[Concatenate[Database, P], T], *values: P.args, **named: P.kwargs
+    ) -> T:
+        def transaction() -> T:
+            with self._db as db:
+                db.execute("BEGIN IMMEDIATE")
+                return work(db, *values, **named)
 
-    async def write(self, batch: Batch, now: int | None = None, caught_up: bool = True) -> bool:
-        """Store a batch with its offsets, move the windows on, and group some of what waits.
+        return await _in_thread(self._thread, self._path, transaction)
 
-        Says whether alerts are due, or more objects wait to be grouped.
-        """
+    async def _migrate(self) -> None:
+        """In steps, so that a signal can end it. A full disk undoes them all."""
 
-        def write(db: Database) -> bool:
-            tallies.slide(db, self._spans, now or tallies.now_ms())
-            if batch.news:
-                take_in(db, batch)
-            folding.place_some(db, self._threshold, caught_up)
-            offsets = [(*place, offset) for place, offset in batch.offsets.items()]
-            moving_on = "(topic, kafka_partition) DO UPDATE SET next_offset = excluded.next_offset"
-            insert(db, "offsets", offsets, on_conflict=moving_on)
-            are_due = db.execute("SELECT EXISTS (SELECT * FROM outbox)").fetchone()[0]
-            return bool(are_due) or folding.any_waiting(db)
+        async def attempt() -> None:
+            steps, show = migrate(self._db), progress_log("migrating the store")
+            try:
+                with _translating_errors(self._path):
+                    while step := await asyncio.wrap_future(self._thread.submit(next, steps, None)):
+                        show(step)
+            finally:
+                self._thread.submit(steps.close)
 
-        return await self._call(write)
+        await Retrier(longest_pause=5).call(attempt)
 
-    async def due(self, most: int) -> list[Due]:
-        outbox = "(SELECT * FROM outbox LIMIT ?)"
-        rows = await self._call(lambda db: select(db, "object, alert_id", outbox, most))
-        return sorted(map(tuple, rows))
-
-    async def still_due(self, due: Sequence[Due]) -> list[bytes]:
-        """The packed scores of those alerts that nothing has made needless since."""
-        wanted = dict(due)
-        query = f"""SELECT object, alert_id, event FROM outbox JOIN details USING (object)
-                    WHERE object {among(list(wanted))}"""
-        rows = await self._call(lambda db: db.execute(query).fetchall())
-        return [event for key, alert_id, event in rows if wanted[key] == alert_id]
-
-    async def index_decided(self, most: int = 20) -> bool:
-        """Make some more decided objects findable, and say whether there were any."""
-        return await self._call(lambda db: decided.index_some(db, most))
-
-    async def without_embedding(self, most: int) -> dict[int, Document]:
-        return await self._call(lambda db: decided.without_embedding(db, most))
-
-    async def add_embeddings(self, found: Sequence[tuple[int, Document, Dense | None]]) -> None:
-        await self._call(lambda db: decided.add_embeddings(db, found))
-
-    async def close(self) -> None:
+    async def _close(self) -> None:
         """Leaves no write-ahead log with content, which SQLite would apply to a restored file."""
 
         def close() -> None:
@@ -114,28 +85,40 @@ class Writer:
 
         await asyncio.shield(asyncio.wrap_future(self._thread.submit(close)))
 
-    async def _call(self, work: Callable[[Database], T]) -> T:
-        def transaction() -> T:
-            with self._db as db:
-                db.execute("BEGIN IMMEDIATE")
-                return work(db)
-
-        return await _in_thread(self._thread, self._path, transaction)
-
 
 @asynccontextmanager
-async def open_writer(settings: EvaluationSettings, cluster: str) -> AsyncIterator[Writer]:
-    """Open or create the store of the cluster with this identity. Raises UserError."""
-    path = store_path(settings.data_dir)
+async def open_writer(data_dir: Path, cluster: str) -> AsyncIterator[Writer]:
+    """Open, create or migrate the store of the cluster with this identity. Raises UserError."""
+    path = store_path(data_dir)
     # With one thread, closing comes after a transaction that a cancelled call left running.
     with ThreadPoolExecutor(1, "store") as thread:
-        db = await _in_thread(thread, path, lambda: open_for_writing(settings.data_dir, cluster))
-        writer = Writer(settings, db, thread)
+        db = await _in_thread(thread, path, lambda: open_for_writing(data_dir, cluster))
+        writer = Writer(path, db, thread)
         try:
-            await writer._call(lambda db: decided.set_criterion(db, settings))
+            await writer._migrate()
+            await writer.run(_name_source, cluster)
             yield writer
         finally:
-            await writer.close()
+            await writer._close()
+
+
+def progress_log(what: str) -> Callable[[Step], None]:
+    """Logs the first step, the last, and one in every few seconds."""
+    shown_at = float("-inf")
+
+    def show(step: Step) -> None:
+        nonlocal shown_at
+        done, objects = step
+        if done == objects or time.monotonic() > shown_at + _PROGRESS_SECONDS:
+            log.info(what, done=done, of=objects, percent=100 * done // objects)
+            shown_at = time.monotonic()
+
+    return show
+
+
+def _name_source(db: Database, cluster: str) -> None:
+    if not db.execute("SELECT * FROM source").fetchone():
+        insert(db, "source", [(cluster,)])
 
 
 async def _in_thread(thread: Executor, path: Path, work: Callable[[], T]) -> T:

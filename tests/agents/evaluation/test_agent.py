@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from agents.evaluation.store.database import store_path
+from agents.evaluation.store.connection import store_path
 from agents.evaluation.store.writer import Writer
 from neutrality.settings import Settings
 from streams.cluster import Cluster

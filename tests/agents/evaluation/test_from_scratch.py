@@ -6,10 +6,10 @@ from datetime import datetime
 
 import pytest
 
-from agents.evaluation.points import Dimension
+from agents.evaluation.agreement.pairs import Dimension
 from agents.evaluation.settings import span_of
 from agents.evaluation.store import queries, tallies
-from agents.evaluation.store.database import reading
+from agents.evaluation.store.connection import reading
 from agents.evaluation.store.writer import open_writer
 from schemas.base import epoch_ms
 from streams.topics import Topic

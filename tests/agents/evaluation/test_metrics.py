@@ -5,10 +5,10 @@ import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from agents.evaluation.metrics import FAMILIES, EvaluationCollector
+from agents.evaluation.agreement.metrics import FAMILIES, EvaluationCollector
+from agents.evaluation.agreement.summary import daily, summarise
 from agents.evaluation.store import totals
-from agents.evaluation.store.database import reading
-from agents.evaluation.summary import daily, summarise
+from agents.evaluation.store.connection import reading
 from streams.topics import Topic
 from tests.support.evaluation import Log, batch_of, editorial, score
 

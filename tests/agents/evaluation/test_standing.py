@@ -1,6 +1,6 @@
 import pytest
-
 from agents.evaluation.standing import alert_id, standing_of
+
 from tests.support.evaluation import Log, batch_of, deletion, editorial, score
 
 

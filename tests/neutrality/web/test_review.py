@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from agents.evaluation.store.database import store_path
+from agents.evaluation.store.connection import store_path
 from agents.rubric import load_rubric
 from streams.topics import Topic
 from tests.support.evaluation import deletion, editorial, score

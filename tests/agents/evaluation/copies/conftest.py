@@ -1,9 +1,9 @@
 import pytest
-
 from agents.evaluation.alerts import alert_for
 from agents.evaluation.facts import Batch, unpack
+
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import reading
+from agents.evaluation.store.connection import reading
 from streams.topics import Topic
 from tests.support.evaluation import Log, batch_of
 

@@ -3,10 +3,10 @@ from collections import defaultdict
 from itertools import combinations
 
 import pytest
+from agents.evaluation.store.queries import item
 
 from agents.evaluation.copies import queries
 from agents.evaluation.copies.index import documents_of
-from agents.evaluation.store.queries import item
 from agents.evaluation.store.writer import open_writer
 from agents.similarity.matching import verify
 from tests.agents.evaluation.copies.conftest import Desk

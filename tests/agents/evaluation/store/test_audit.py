@@ -1,10 +1,10 @@
 from collections import Counter
 
+from agents.evaluation.store.audit import draw, sample
 from scipy.stats import chisquare
 
-from agents.evaluation.points import DAY_MS
-from agents.evaluation.store.audit import draw, sample
-from agents.evaluation.store.database import reading
+from agents.evaluation.agreement.pairs import DAY_MS
+from agents.evaluation.store.connection import reading
 from tests.support.evaluation import Log, batch_of, deletion, editorial, score
 
 

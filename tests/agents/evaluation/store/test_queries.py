@@ -1,7 +1,7 @@
 import pytest
 
 from agents.evaluation.store import queries
-from agents.evaluation.store.database import reading
+from agents.evaluation.store.connection import reading
 from tests.support.evaluation import Log, batch_of, deletion, editorial, score
 
 EVENTS = [

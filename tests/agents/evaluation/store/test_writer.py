@@ -4,13 +4,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from agents.evaluation.facts import Batch
 from structlog.testing import capture_logs
 
-from agents.evaluation.facts import Batch
+from agents.evaluation.agreement.summary import summarise
 from agents.evaluation.store import queries, totals
-from agents.evaluation.store.database import FORMAT, reading, store_path
+from agents.evaluation.store.connection import FORMAT, reading, store_path
 from agents.evaluation.store.writer import open_writer
-from agents.evaluation.summary import summarise
 from schemas.errors import UserError
 from streams.topics import Topic
 from tests.support.evaluation import Log, batch_of, deletion, editorial, score

@@ -9,7 +9,6 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from importlib.resources import files
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ import structlog
 
 from schemas.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 REBUILD = "Delete it, and the evaluation agent builds it again from Kafka."
 _MOST_VARIABLES = 30_000  # SQLite allows 32,766
 
@@ -39,19 +38,26 @@ def reading(data_dir: Path) -> Iterator[Database]:
         raise missing
     with closing(_connect(path, "ro")) as db:
         db.execute("BEGIN")
-        if not _format_of(db, path):
+        if not (found := _format_of(db, path)):
             raise missing
+        if (
+            found < FORMAT
+            or db.execute("SELECT * FROM cursors WHERE name = 'recomputed'").fetchone()
+        ):
+            raise UserError(
+                f"The store {path} is from an earlier release: "
+                "start the evaluation agent, and let it finish the migration."
+            )
         yield db
 
 
 def open_for_writing(data_dir: Path, cluster: str) -> Database:
-    """Open or create the store of the cluster with this identity. Raises UserError."""
+    """Open the store of the cluster with this identity, or an empty file. Raises UserError."""
     data_dir.mkdir(parents=True, exist_ok=True)
     path = store_path(data_dir).resolve()
     db = _connect(path, "rwc")
     try:
-        if not _format_of(db, path):
-            _create(db, cluster)
+        is_new = not _format_of(db, path)
         db.executescript(
             """
             PRAGMA journal_mode = WAL;
@@ -62,7 +68,7 @@ def open_for_writing(data_dir: Path, cluster: str) -> Database:
             PRAGMA temp_store = MEMORY;
             """
         )
-        if db.execute("SELECT cluster FROM source").fetchone() == (cluster,):
+        if is_new or db.execute("SELECT cluster FROM source").fetchone() in (None, (cluster,)):
             return db
     except BaseException:
         db.close()
@@ -74,18 +80,25 @@ def open_for_writing(data_dir: Path, cluster: str) -> Database:
 
 
 def insert(
-    db: Database, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "DO NOTHING"
+    db: Database, into: str, rows: Sequence[Sequence[Any]], on_conflict: str | None = "DO NOTHING"
 ) -> None:
     if not rows:
         return
     marks = f"({','.join('?' * len(rows[0]))})"
+    otherwise = f"ON CONFLICT {on_conflict}" if on_conflict else ""
     step = _MOST_VARIABLES // len(rows[0])
     for start in range(0, len(rows), step):
         part = rows[start : start + step]
         db.execute(
-            f"INSERT INTO {into} VALUES {','.join([marks] * len(part))} ON CONFLICT {on_conflict}",
+            f"INSERT INTO {into} VALUES {','.join([marks] * len(part))} {otherwise}",
             list(chain.from_iterable(part)),
         )
+
+
+def upsert(db: Database, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """The first column is the table's key."""
+    updates = ", ".join(f"{column} = excluded.{column}" for column in columns[1:])
+    insert(db, f"{table} ({', '.join(columns)})", rows, f"({columns[0]}) DO UPDATE SET {updates}")
 
 
 def select(db: Database, columns: str, source: str, *values: Any) -> list[list[Any]]:
@@ -112,7 +125,7 @@ def _connect(path: Path, mode: str) -> Database:
 
 
 def _format_of(db: Database, path: Path) -> int:
-    """0 for an empty file."""
+    """0 for an empty file. Raises UserError."""
     try:
         found: int = db.execute("PRAGMA user_version").fetchone()[0]
     except sqlite3.OperationalError:
@@ -120,12 +133,15 @@ def _format_of(db: Database, path: Path) -> int:
     except sqlite3.DatabaseError as error:
         raise UserError(f"The store {path} is damaged. {REBUILD}") from error
     if found > FORMAT:
-        raise UserError(f"The store {path} is from a newer release (format {found}). {REBUILD}")
+        raise UserError(f"The store {path} is from a newer release (format {found}): use that.")
     return found
 
 
-def _create(db: Database, cluster: str) -> None:
-    schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
-    with db:
-        db.executescript(f"BEGIN; PRAGMA user_version = {FORMAT}; {schema}")
-        insert(db, "source", [(cluster,)])
+def execute_script(db: Database, script: str) -> None:
+    """Unlike `executescript`, this does not commit the open transaction."""
+    statement = ""
+    for piece in script.split(";"):
+        statement += f"{piece};"
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""

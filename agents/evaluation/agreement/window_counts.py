@@ -1,26 +1,21 @@
 """Exact counts for rolling windows, at a cost that does not grow with the store.
 
-Triggers keep each window's tallies equal to the points from its stored start on. A reader
-corrects them by the points between that start and the true one, and the writer moves the
-stored start along, so that those points are few.
+Triggers keep each window's counts equal to the observations from its stored start on. A reader
+corrects them by the observations between that start and the true one, and the writer moves the
+stored start along, so that those observations are few.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Collection
 
-from agents.evaluation.points import Dimension
-from agents.evaluation.store.database import Database, select
+from agents.evaluation.agreement.pairs import Dimension
+from agents.evaluation.store.connection import Database, select
 
 Counts = dict[tuple[int, int, int], int]
-"""How many points have each editorial score, level and shadow level."""
+"""How many observations have each editorial score, level and shadow level."""
 
-_NEVER = 2**62  # the start of a window that has no tallies yet
+_NEVER = 2**62  # the start of a window that has no counts yet
 _CELL = "dimension, name, editorial, level, shadow"
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def read(
@@ -33,7 +28,7 @@ def read(
         db,
         f"{_CELL}, n",
         f"""(SELECT {_CELL}, sum(n) AS n FROM (
-                SELECT {_CELL}, n FROM tallies WHERE span = ? AND {wanted}
+                SELECT {_CELL}, n FROM window_counts WHERE span = ? AND {wanted}
                 UNION ALL SELECT * FROM ({correction}) WHERE {wanted}
             ) GROUP BY {_CELL}) WHERE n > 0""",
         *(span, *dimensions, *bounds, *dimensions),
@@ -45,15 +40,15 @@ def read(
 
 
 def slide(db: Database, spans: Collection[int], now: int) -> None:
-    """Move each window's start to where it is now. Writes nothing unless a point has left."""
+    """Move each window's start to where it is now. Writes nothing unless an observation has left."""
     starts = dict(map(tuple, select(db, "span, start", "windows")))
     for unused in starts.keys() - spans:
         db.execute("DELETE FROM windows WHERE span = ?", (unused,))
-        db.execute("DELETE FROM tallies WHERE span = ?", (unused,))
+        db.execute("DELETE FROM window_counts WHERE span = ?", (unused,))
     for span in spans:
         correction, bounds = _correction(starts.get(span, _NEVER), now - span)
         moved = db.execute(
-            f"""INSERT INTO tallies SELECT ?, * FROM ({correction}) WHERE true
+            f"""INSERT INTO window_counts SELECT ?, * FROM ({correction}) WHERE true
                 ON CONFLICT (span, {_CELL}) DO UPDATE SET n = n + excluded.n""",
             (span, *bounds),
         )
@@ -68,5 +63,7 @@ def _start_of(db: Database, span: int) -> int:
 
 def _correction(old_start: int, start: int) -> tuple[str, tuple[int, ...]]:
     """A query, and its values, for what the counts change by when a window's start moves."""
-    query = f"SELECT {_CELL}, ? * count(*) FROM points WHERE at >= ? AND at < ? GROUP BY {_CELL}"
+    query = (
+        f"SELECT {_CELL}, ? * count(*) FROM observations WHERE at >= ? AND at < ? GROUP BY {_CELL}"
+    )
     return query, (-1 if start > old_start else 1, *sorted((old_start, start)))

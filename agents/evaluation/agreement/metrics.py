@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from math import nan
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from prometheus_client.core import (
     CounterMetricFamily,
@@ -14,9 +14,10 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from agents.evaluation.store.totals import Totals
-from agents.evaluation.summary import MAIN_METRICS, Agreement, Summary
+from agents.evaluation.agreement.summary import MAIN_METRICS, Agreement, Summary
+from agents.evaluation.agreement.totals import Totals
 from agents.statistics import METRICS, Estimate
+from schemas.verdicts import QueueName
 
 
 class Family(NamedTuple):
@@ -82,6 +83,13 @@ _GAUGES = {
         "Objects, by the status and time of their latest score.", ("window", "status")
     ),
     "levels": Family("Objects, by the level and time of their latest score.", ("window", "level")),
+    "unread_objects": Family(
+        "Objects that were not read and rated in full, by cause and time of their latest score.",
+        ("window", "cause"),
+    ),
+    "queue_entries": Family(
+        "Entries on the editors' lists: low, unrated and incomplete. Copies count once.", ("list",)
+    ),
     "coverage": Family("The share of the objects that got a level.", ("window",)),
     "evaluation_catching_up": Family(
         "1 until the store holds what Kafka held at the start. Until then its figures are partial."
@@ -108,9 +116,17 @@ class EvaluationCollector(Collector):
     def collect(self) -> list[Metric]:
         return self._families
 
-    def show(self, summaries: Mapping[str, Summary], totals: Totals, caught_up: bool) -> None:
+    def show(
+        self,
+        summaries: Mapping[str, Summary],
+        totals: Totals,
+        waiting: Mapping[QueueName, int],
+        caught_up: bool,
+    ) -> None:
         gauges = _gauges()
         gauges["evaluation_catching_up"].add_metric([], not caught_up)
+        for name in get_args(QueueName):
+            gauges["queue_entries"].add_metric([name], waiting.get(name, 0))
         for window, summary in summaries.items():
             for name, labels, value in _samples(summary):
                 gauges[name].add_metric([window, *labels], nan if value is None else value)
@@ -162,6 +178,7 @@ def _samples(summary: Summary) -> Iterator[Sample]:
     yield from _estimate("audit", "missed_share", (), summary.missed_share)
     yield from (("objects", (status,), n) for status, n in summary.objects.items())
     yield from (("levels", (str(level),), n) for level, n in summary.levels.items())
+    yield from (("unread_objects", (cause,), n) for cause, n in summary.unread.items() if n)
     yield "coverage", (), summary.coverage.value
 
 

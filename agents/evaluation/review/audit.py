@@ -7,15 +7,15 @@ editor cannot reload until an item looks interesting, and nothing about it has t
 from random import Random
 from typing import NamedTuple
 
-from agents.evaluation.points import DAY_MS
-from agents.evaluation.store.database import Database
+from agents.evaluation.store.connection import Database
+from schemas.base import DAY_MS
 
 _TRIES_PER_ITEM = 20
 
 # No row for an object that is deleted, or has no score yet.
 _CANDIDATE = """
-    SELECT id, (SELECT min(rated_at) FROM editorial_scores WHERE object = key AND origin = 'audit')
-    FROM objects JOIN standings ON object = key WHERE key = ?
+    SELECT id, audited_at FROM objects JOIN verdicts ON object = key
+    WHERE key = ? AND event IS NOT NULL
 """
 
 

@@ -8,16 +8,16 @@ from functools import lru_cache
 from typing import get_args
 
 from agents import statistics
-from agents.evaluation.points import DAY_MS, Dimension
+from agents.evaluation.agreement import window_counts
+from agents.evaluation.agreement.pairs import Dimension
+from agents.evaluation.agreement.window_counts import Counts
 from agents.evaluation.settings import ALL_TIME, EvaluationSettings, span_of
-from agents.evaluation.store import tallies
-from agents.evaluation.store.database import Database
-from agents.evaluation.store.tallies import Counts, now_ms
+from agents.evaluation.store.connection import Database
 from agents.statistics import Confusion, Estimate, Guess
-from schemas.base import from_epoch_ms
+from schemas.base import DAY_MS, from_epoch_ms, now_ms
 from schemas.enriched import TEXT_KINDS
 from schemas.levels import LEVELS
-from schemas.scored import Status
+from schemas.scored import UNREAD_CAUSES, Status
 
 MAIN_METRICS = ("mae", "alpha_interval")
 """Those that breakdowns have. The totals have all."""
@@ -58,6 +58,8 @@ class Summary:
     """By status."""
     levels: dict[int, int]
     coverage: Estimate
+    unread: dict[str, int]
+    """Objects that were not read and rated in full, by cause. One may have several."""
     texts: dict[str, Agreement]
     """For `verdict`, `description` and `full_text`."""
     disciplines: dict[str, Agreement]
@@ -77,7 +79,9 @@ def summarise(
     """Each window's figures, by its name. Counts that were seen lately cost no bootstrap."""
     now = now or now_ms()
     dimensions = set(Dimension) - {Dimension.DAY}
-    counts = {name: tallies.read(db, span_of(name), now, dimensions) for name in settings.windows}
+    counts = {
+        name: window_counts.read(db, span_of(name), now, dimensions) for name in settings.windows
+    }
     ranked = [counts[name] for name in settings.windows]
     # A new rater matters most while it has few pairs, so the shortest window chooses first.
     raters = _largest([each[Dimension.RATER] for each in ranked], MOST_RATERS)
@@ -88,7 +92,7 @@ def summarise(
 
 def daily(db: Database, since: date) -> dict[date, Confusion]:
     """The pairs of each day (UTC) that has any, oldest first: what a trend is drawn from."""
-    found = tallies.read(db, span_of(ALL_TIME), now_ms(), [Dimension.DAY])[Dimension.DAY]
+    found = window_counts.read(db, span_of(ALL_TIME), now_ms(), [Dimension.DAY])[Dimension.DAY]
     days = {from_epoch_ms(int(number) * DAY_MS).date(): each for number, each in found.items()}
     return {day: Confusion.from_cells(_cells(days[day])) for day in sorted(days) if day >= since}
 
@@ -111,6 +115,7 @@ def _summary(
         objects=objects,
         levels={level: by_level.get(level, 0) for level in LEVELS},
         coverage=statistics.share(objects["scored"], sum(objects.values())),
+        unread={cause: _size(counts[Dimension.UNREAD][cause]) for cause in UNREAD_CAUSES},
         texts={name: agreement(Dimension.TEXT, name) for name in ("verdict", *TEXT_KINDS)},
         disciplines={name: agreement(Dimension.DISCIPLINE, name) for name in disciplines},
         raters={_method(name): agreement(Dimension.RATER, name) for name in raters},

@@ -1,0 +1,1 @@
+"""How well the levels agree with the editors' scores."""

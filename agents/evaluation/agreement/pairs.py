@@ -1,0 +1,126 @@
+"""What one object adds to the statistics: its status, and the pairs of levels and scores."""
+
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from agents.evaluation.history import History, is_low
+from agents.evaluation.store.connection import Database, among, insert
+from agents.evaluation.verdict import Verdict
+from schemas.base import DAY_MS
+from schemas.enriched import TEXT_KINDS
+
+NO_LEVEL = -1
+
+
+class Dimension(StrEnum):
+    """A family of series. The store holds these values."""
+
+    STATUS = "status"
+    UNREAD = "unread"
+    TEXT = "text"
+    DISCIPLINE = "discipline"
+    RATER = "rater"
+    DAY = "day"
+    SHADOW = "shadow"
+    EDITORS = "editors"
+    AUDIT = "audit"
+    AUDIT_LOW = "audit_low"
+
+
+class Observation(NamedTuple):
+    """Counts once in the series `name`, in every window that reaches back to `at`."""
+
+    dimension: Dimension
+    name: str
+    at: int
+    editorial: int = NO_LEVEL
+    level: int = NO_LEVEL
+    shadow: int = NO_LEVEL
+
+
+class SpecialCase(NamedTuple):
+    id: str
+    title: str
+    publisher: str
+    level: int
+    editorial: int
+
+
+def replace(
+    db: Database, verdicts: Mapping[int, Verdict | None], histories: Mapping[int, History]
+) -> None:
+    rows = [
+        (key, *observation)
+        for key, verdict in verdicts.items()
+        if verdict
+        for observation in _observations(verdict, histories[key])
+    ]
+    db.execute(f"DELETE FROM observations WHERE object {among(list(verdicts))}")
+    insert(db, "observations", rows)
+
+
+def special_cases(db: Database, offset: int = 0, limit: int = 50) -> list[SpecialCase]:
+    """Pairs that are 2 levels apart or more: the widest gap first, then the newest."""
+    rows = db.execute(
+        f"""SELECT {", ".join(SpecialCase._fields)} FROM (
+                SELECT object, level, editorial FROM observations INDEXED BY special_cases
+                WHERE dimension = 'text' AND name = 'verdict' AND abs(level - editorial) >= 2
+                ORDER BY abs(level - editorial) DESC, at DESC LIMIT ? OFFSET ?
+            ) CROSS JOIN details USING (object) CROSS JOIN objects ON key = object""",
+        (limit, offset),
+    )
+    return [SpecialCase(*row) for row in rows]
+
+
+def _observations(verdict: Verdict, history: History) -> Iterator[Observation]:
+    rating = verdict.rating
+    level = NO_LEVEL if rating.level is None else rating.level
+    yield Observation(Dimension.STATUS, rating.status, rating.scored_at, level=level)
+    for cause in rating.unread:
+        yield Observation(Dimension.UNREAD, cause, rating.scored_at)
+    if verdict.reviews:
+        yield from _pairs(verdict, history)
+        yield from _audit(verdict)
+        yield from _editors(verdict)
+
+
+def _pairs(verdict: Verdict, history: History) -> Iterator[Observation]:
+    if not (pair := verdict.pair) or not (rating := pair.rating):
+        return
+    gold = pair.given.rated_at, pair.given.score
+    for dimension, name, level in (
+        (Dimension.TEXT, "verdict", rating.level),
+        *((Dimension.TEXT, k, t.level) for k, t in zip(TEXT_KINDS, rating.texts, strict=True)),
+        (Dimension.RATER, f"{rating.rater}\n{rating.rule}", rating.level),
+        (Dimension.DAY, str(pair.given.rated_at // DAY_MS), rating.level),
+        *((Dimension.DISCIPLINE, each, rating.level) for each in rating.disciplines),
+    ):
+        if level is not None:
+            yield Observation(dimension, name, *gold, level)
+    shadows = [each for each in history.shadow_scores if each.content == rating.content]
+    if shadows and (shadow := shadows[-1]).level is not None and rating.level is not None:
+        name = f"{shadow.rater}\n{shadow.rule}"
+        yield Observation(Dimension.SHADOW, name, *gold, rating.level, shadow.level)
+
+
+def _audit(verdict: Verdict) -> Iterator[Observation]:
+    if not (audit := verdict.audit) or not (rating := audit.rating):
+        return
+    given = audit.given
+    if rating.level is not None:
+        yield Observation(Dimension.AUDIT, "", given.rated_at, given.score, rating.level)
+    if is_low(given.score):  # an object without a level is missed too, unless it was refused
+        outcome = "caught" if rating.calls_for_alert else "missed"
+        yield Observation(Dimension.AUDIT_LOW, outcome, given.rated_at)
+
+
+def _editors(verdict: Verdict) -> Iterator[Observation]:
+    """The latest scores of the last two editors who saw one text. No name may be anyone's."""
+    named = [(r.given, r.seen.content) for r in verdict.reviews if r.given.editor and r.seen]
+    while named:
+        last, content = named.pop()
+        others = [each for each, seen in named if seen == content and each.editor != last.editor]
+        if others:
+            yield Observation(Dimension.EDITORS, "", last.rated_at, last.score, others[-1].score)
+            return

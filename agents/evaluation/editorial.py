@@ -1,0 +1,95 @@
+"""Which of the editors' scores count, and which version each was given on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agents.evaluation.history import EditorialFact, ScoreFact
+from agents.evaluation.order import by_arrival, in_order
+from schemas.stamps import UNKNOWN_PARTITION
+
+
+class Review(NamedTuple):
+    """An editor's score, with what it is about."""
+
+    given: EditorialFact
+    seen: ScoreFact | None
+    """The rating of the version that the editor saw. None until that has been read."""
+    rating: ScoreFact | None
+    """The latest rating of the same texts, title and publisher."""
+
+    @property
+    def decides(self) -> bool:
+        """A score that names no text, and is older than the version, may be of another text."""
+        if self.seen is None:
+            return False
+        names_text = self.given.content or self.given.origin == "object"
+        return bool(names_text) or self.given.rated_at >= self.seen.stamp.stated_from
+
+
+def reviews_of(scores: Sequence[EditorialFact], ratings: Sequence[ScoreFact]) -> list[Review]:
+    """Oldest first. `ratings` are in order, and hold no deletion."""
+    if not scores:
+        return []
+    latest = {each.view: each for each in ratings}
+    counting = _without_echoes(without_repeats(scores))
+    counting.sort(key=lambda each: (each.rated_at, each.stamp))
+    seen = [_seen_by(each, ratings) for each in counting]
+    return [
+        Review(given, rating, rating and latest[rating.view])
+        for given, rating in zip(counting, seen, strict=True)
+    ]
+
+
+def without_repeats(scores: Sequence[EditorialFact]) -> list[EditorialFact]:
+    """In order of arrival, without the scores that a republished object brings again."""
+    embedded = in_order(each for each in scores if each.origin == "object")
+    sent = by_arrival(each for each in scores if each.origin != "object")
+    # The objects' scores take their turns in the order of the objects' versions.
+    turns = sorted((each.stamp, each.origin == "object") for each in (*embedded, *sent))
+    queues = {True: iter(embedded), False: iter(sent)}
+    kept, last_embedded = [], None
+    for _, is_embedded in turns:
+        score = next(queues[is_embedded])
+        if is_embedded:
+            if score.score == last_embedded:
+                continue
+            last_embedded = score.score
+        kept.append(score)
+    return kept
+
+
+def _without_echoes(scores: Sequence[EditorialFact]) -> list[EditorialFact]:
+    """A platform that has learnt an editor's score sends it back with the object's next version."""
+    kept: list[EditorialFact] = []
+    not_sent_back: list[int] = []
+    for each in scores:
+        if each.origin != "object":
+            not_sent_back.append(each.score)
+        elif each.score in not_sent_back:
+            del not_sent_back[: not_sent_back.index(each.score) + 1]
+            continue
+        kept.append(each)
+    return kept
+
+
+def _seen_by(score: EditorialFact, ratings: Sequence[ScoreFact]) -> ScoreFact | None:
+    stamp = score.stamp
+    if score.origin == "object":
+        if stamp.partition == UNKNOWN_PARTITION:  # it has only the time of its version
+            since = (each for each in ratings if each.stamp.time >= score.rated_at)
+            return next(since, ratings[-1] if ratings else None)
+        return next((each for each in ratings if each.stamp[1:3] == stamp[1:3]), None)
+    named = [
+        each
+        for each in ratings
+        if score.content in ("", each.content) and score.heading in ("", each.heading)
+    ]
+    # A platform shows a text as soon as it sends it, our page only once it has a score.
+    on_platform = score.origin == "direct"
+    shown = [
+        each
+        for each in named
+        if (each.entered_at if on_platform and each.entered_at else each.scored_at)
+        <= score.rated_at
+    ]
+    return shown[-1] if shown else next(iter(named), None)

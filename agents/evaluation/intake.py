@@ -1,0 +1,148 @@
+"""Takes facts into the store, and brings all that follows from them up to date."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from agents.evaluation.agreement import pairs, totals, window_counts
+from agents.evaluation.batch import Batch
+from agents.evaluation.copies import decided, grouping
+from agents.evaluation.history import History, Place
+from agents.evaluation.pruning import pruned
+from agents.evaluation.review import outbox, queue
+from agents.evaluation.settings import EvaluationSettings, span_of
+from agents.evaluation.store import cursors, histories, scores, state_log, verdicts
+from agents.evaluation.store.connection import Database, select
+from agents.evaluation.store.migrations import Step
+from agents.evaluation.store.scores import Details
+from agents.evaluation.store.writer import Writer, open_writer, progress_log
+from agents.evaluation.verdict import Verdict, settled_by_copy, verdict_of
+from schemas.base import now_ms
+
+_RECOMPUTED_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Intake:
+    settings: EvaluationSettings
+    store: Writer
+
+    async def write(self, batch: Batch, now: int | None = None, caught_up: bool = True) -> bool:
+        """Store a batch with its offsets, move the windows on, and group some of what waits.
+
+        A batch may have 30,000 objects. Says whether alerts are due, or more wait to be grouped.
+        """
+
+        def write(db: Database) -> bool:
+            window_counts.slide(db, set(map(span_of, self.settings.windows)), now or now_ms())
+            if batch.news:
+                _take_in(db, batch)
+            _show(db, grouping.place_some(db, self.settings.copy_threshold, caught_up))
+            cursors.store_offsets(db, batch.offsets)
+            return outbox.any_due(db) or grouping.any_waiting(db)
+
+        return await self.store.run(write)
+
+
+@asynccontextmanager
+async def open_intake(settings: EvaluationSettings, cluster: str) -> AsyncIterator[Intake]:
+    """Raises UserError if the store is unusable."""
+    async with open_writer(settings.data_dir, cluster) as store:
+        await store.run(decided.set_criterion, settings)
+        show = progress_log("working out the verdicts")
+        while step := await store.run(_recompute_some):
+            show(step)
+        yield Intake(settings, store)
+
+
+def _take_in(db: Database, batch: Batch) -> None:
+    ids = histories.add_ids(db, batch.news)
+    known = {key: history for key, (_, history) in histories.read(db, list(ids)).items()}
+    stored = scores.read(db, [key for key in known if batch.news[ids[key]].scores])
+    changed: dict[int, History] = {}
+    found: dict[int, Verdict | None] = {}
+    kept: dict[int, dict[Place, Details]] = {}
+    counted: Counter[str] = Counter()
+    for key, object_id in ids.items():
+        before, news = known.get(key) or History(), batch.news[object_id]
+        history = before.merged(news) if object_id in batch.logged else before.extended(news)
+        if history == before:
+            continue
+        if news.scores:
+            history, kept[key] = _with_texts(history, batch.details[object_id] | stored[key])
+        found[key] = verdict = verdict_of(object_id, history)
+        if verdict and news.scores and verdict.keeps_earlier_level:
+            whole, others = kept[key], [*batch.details[object_id].values(), *stored[key].values()]
+            place = verdict.rating.key
+            whole[place] = scores.as_it_counts(whole[place], verdict.rating, others)
+        changed[key] = pruned(history, verdict)
+        counted.update(history.totals)
+        counted.subtract(before.totals)
+
+    present = {key: verdict and verdict.rating.key for key, verdict in found.items()}
+    histories.write(db, changed, present)
+    scores.replace(db, kept, present)
+    scores.note_method(db, (fact for news in batch.news.values() for fact in news.scores))
+    state_log.mark_changed(db, (k for k in changed if changed[k] != batch.logged.get(ids[k])))
+    totals.add(db, counted)
+    _derive(db, found, changed)
+
+
+def _with_texts(
+    history: History, available: Mapping[Place, Details]
+) -> tuple[History, dict[Place, Details]]:
+    """The scores to keep whole. One whose texts were dropped as outdated can never win."""
+    while gone := set(places := scores.places_to_keep(history.scores)) - available.keys():
+        history = replace(history, scores=[s for s in history.scores if s.key not in gone])
+    return history, {place: available[place] for place in places}
+
+
+def _recompute_some(db: Database) -> Step | None:
+    """After a migration, work out the next few objects' verdicts. None if all are done."""
+    if (done := cursors.get(db, "recomputed")) is None:
+        return None
+    ((count,),) = select(db, "n", "(SELECT ifnull(max(key), 0) AS n FROM objects)")
+    keys = range(done + 1, min(count, done + _RECOMPUTED_AT_ONCE) + 1)
+    found, read = _verdicts_of(db, list(keys))
+    for key, verdict in found.items():
+        if verdict and verdict.keeps_earlier_level:
+            whole, place = scores.read(db, [key])[key], verdict.rating.key
+            whole[place] = scores.as_it_counts(whole[place], verdict.rating, ())
+            scores.replace(db, {key: whole}, {key: place})
+    state_log.mark_changed(db, read)
+    totals.add(db, sum((Counter(each.totals) for each in read.values()), Counter()))
+    _derive(db, found, read)
+    cursors.put(db, "recomputed", keys[-1] if keys and keys[-1] < count else None)
+    return (keys[-1], count) if keys else None
+
+
+def _verdicts_of(
+    db: Database, keys: list[int]
+) -> tuple[dict[int, Verdict | None], dict[int, History]]:
+    read = histories.read(db, keys)
+    found = {key: verdict_of(*each) for key, each in read.items()}
+    return found, {key: history for key, (_, history) in read.items()}
+
+
+def _derive(db: Database, found: dict[int, Verdict | None], known: dict[int, History]) -> None:
+    """Write these objects' verdicts, those of the copies that they settle, and all that follows."""
+    pairs.replace(db, found, known)
+    copies = verdicts.with_fingerprints(db, decided.update(db, found))
+    of_copies, their_histories = _verdicts_of(db, [key for key in copies if key not in found])
+    found, known = found | of_copies, known | their_histories
+    decisions = decided.on_copies(db, (each.rating.fingerprint for each in found.values() if each))
+    settled = {
+        key: verdict and settled_by_copy(verdict, decisions.get(verdict.rating.fingerprint))
+        for key, verdict in found.items()
+    }
+    verdicts.write(db, settled, known)
+    decided.want_embeddings(db, settled)
+    _show(db, [*settled, *grouping.update(db, settled, known)])
+
+
+def _show(db: Database, keys: list[int]) -> None:
+    """Bring the queue and the outbox in line with these objects' verdicts and groups."""
+    if keys:
+        queue.refresh(db, keys)
+        outbox.refresh(db, keys)

@@ -1,0 +1,118 @@
+"""All that the web layer and the commands may ask of evaluation. `db` comes from `reading`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from agents.evaluation.agreement.pairs import special_cases
+from agents.evaluation.agreement.summary import MAIN_METRICS, daily, summarise
+from agents.evaluation.copies import decided
+from agents.evaluation.copies.queries import copies, group_sizes, same_topic
+from agents.evaluation.history import EditorialFact, History, ScoreFact
+from agents.evaluation.review import audit, queue
+from agents.evaluation.settings import ALL_TIME
+from agents.evaluation.store import histories, scores, verdicts
+from agents.evaluation.store.connection import Database, reading, select
+from agents.evaluation.store.scores import newest_method
+from agents.evaluation.verdict import Verdict, settled_by_copy, verdict_of
+from schemas.scored import NeutralityScore
+from schemas.verdicts import VerdictEvent
+from streams import progress
+
+__all__ = [
+    "ALL_TIME",
+    "MAIN_METRICS",
+    "Database",
+    "EditorialFact",
+    "ScoreFact",
+    "audit",
+    "copies",
+    "daily",
+    "group_sizes",
+    "newest_method",
+    "queue",
+    "reading",
+    "same_topic",
+    "special_cases",
+    "summarise",
+]
+
+
+@dataclass(frozen=True)
+class Item:
+    """Everything about one object."""
+
+    score: NeutralityScore
+    verdict: Verdict
+    history: History
+
+
+def has_caught_up() -> bool:
+    """Whether this process's evaluation agent has read what Kafka held at its start."""
+    return "evaluation" in progress.caught_up()
+
+
+def verdict(db: Database, object_id: str) -> VerdictEvent | None:
+    """None if the object has no score yet, or is deleted."""
+    named = "objects JOIN verdicts ON object = key WHERE id = ? AND event IS NOT NULL"
+    found = db.execute(f"SELECT event FROM {named}", (object_id,)).fetchone()
+    return VerdictEvent.model_validate_json(found[0]) if found else None
+
+
+def changed_verdicts(db: Database, after: int, most: int) -> tuple[list[VerdictEvent], int]:
+    """The verdicts that have changed since a cursor, oldest change first, and the next cursor."""
+    changes = verdicts.changes(db, after, most)
+    found = [
+        VerdictEvent.model_validate_json(event) if event else VerdictEvent(id=id, status="deleted")
+        for _, id, event in changes
+    ]
+    return found, changes[-1].number if changes else after
+
+
+def score_of(db: Database, object_id: str) -> NeutralityScore | None:
+    """The score that counts, with the editors' decision in place of what the object brought."""
+    named = "objects JOIN details ON details.object = key JOIN verdicts ON verdicts.object = key"
+    columns = "details.event, json_extract(verdicts.event, '$.editorial_score')"
+    for event, decision in db.execute(f"SELECT {columns} FROM {named} WHERE id = ?", (object_id,)):
+        return scores.unpack(event).model_copy(update={"editorial_score": decision})
+    return None
+
+
+def scores_of(db: Database, ids: Iterable[str]) -> dict[str, NeutralityScore]:
+    found = scores.present(db, histories.keys_of(db, list(ids)).values())
+    return {score.id: score for score in found.values()}
+
+
+def item(db: Database, object_id: str) -> Item | None:
+    keys = list(histories.keys_of(db, [object_id]).values())
+    for key, (_, history) in histories.read(db, keys).items():
+        if own := verdict_of(object_id, history):
+            fingerprint = own.rating.fingerprint
+            settled = settled_by_copy(own, decided.on_copies(db, [fingerprint]).get(fingerprint))
+            return Item(scores.present(db, [key])[key], settled, history)
+    return None
+
+
+def all_scores(db: Database) -> Iterator[NeutralityScore]:
+    """Of every object that is not deleted."""
+    return (scores.unpack(event) for (event,) in db.execute("SELECT event FROM details"))
+
+
+def pairs(db: Database) -> Iterator[tuple[NeutralityScore, int]]:
+    """Each object whose present texts an editor has scored, with that score."""
+    rows = db.execute(
+        """SELECT details.event, editorial FROM verdicts CROSS JOIN details USING (object)
+           WHERE editorial IS NOT NULL"""
+    )
+    return ((scores.unpack(event), editorial) for event, editorial in rows)
+
+
+def not_yet_stored(db: Database, sent: Iterable[tuple[str, int]]) -> set[str]:
+    """Of editorial scores, given as id and `rated_at`, the ids of those that are still in Kafka."""
+    # The store's time is the broker's if that is earlier, and the two clocks may differ.
+    missing = """json_each(?) AS sent WHERE NOT EXISTS (
+                     SELECT * FROM objects JOIN verdicts ON object = objects.key
+                     WHERE objects.id = json_extract(sent.value, '$[0]')
+                         AND reviewed_at > json_extract(sent.value, '$[1]') - 60000)"""
+    rows = select(db, "json_extract(sent.value, '$[0]')", missing, json.dumps(list(sent)))
+    return {object_id for (object_id,) in rows}

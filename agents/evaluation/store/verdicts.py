@@ -1,0 +1,102 @@
+"""Each object's verdict, and the list of their changes."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from agents.evaluation.history import History
+from agents.evaluation.store.connection import Database, among, insert, select
+from agents.evaluation.verdict import Verdict
+
+
+class _Row(NamedTuple):
+    """The columns of `verdicts`, which schema.sql describes."""
+
+    object: int
+    change: int
+    event: str | None = None
+    fingerprint: int | None = None
+    queue: str | None = None
+    disciplines: str | None = None
+    level: int | None = None
+    value: float | None = None
+    unraised_alert: str | None = None
+    retry_at: int | None = None
+    editorial: int | None = None
+    reviewed_at: int | None = None
+    audited_at: int | None = None
+
+
+class Change(NamedTuple):
+    number: int
+    id: str
+    event: str | None
+    """The verdict as JSON. None for a deletion."""
+
+
+_UPDATE = ", ".join(
+    ["change = iif(event IS excluded.event, change, excluded.change)"]
+    + [f"{column} = excluded.{column}" for column in _Row._fields[2:]]
+)
+
+
+def write(
+    db: Database, verdicts: Mapping[int, Verdict | None], histories: Mapping[int, History]
+) -> None:
+    # From the clock, so that a reader's cursor misses nothing in a rebuilt or restored store.
+    (last,) = db.execute("SELECT ifnull(max(change), 0) FROM verdicts").fetchone()
+    first = max(last + 1, time.time_ns() // 1000)
+    rows = [
+        _row(key, change, verdict, histories[key]) if verdict else _Row(key, change)
+        for change, (key, verdict) in enumerate(verdicts.items(), first)
+        if histories[key].scores
+    ]
+    insert(db, "verdicts", rows, on_conflict=f"(object) DO UPDATE SET {_UPDATE}")
+
+
+def has_alerted(verdict: Verdict, history: History) -> bool:
+    """Whether the open alert is on its topic."""
+    return verdict.alert_id in {each.key for each in history.alerts}
+
+
+def _row(key: int, change: int, verdict: Verdict, history: History) -> _Row:
+    rating, queue, pair, audit = verdict.rating, verdict.queue, verdict.pair, verdict.audit
+    is_paired = pair and pair.rating and pair.rating.content == rating.content
+    return _Row(
+        key,
+        change,
+        verdict.event().model_dump_json(),
+        rating.fingerprint or None,
+        queue,
+        queue and json.dumps(["", *rating.disciplines]),
+        *(verdict.rank if queue else (None, None)),
+        unraised_alert=None if has_alerted(verdict, history) else verdict.alert_id,
+        retry_at=verdict.retry_at,
+        editorial=pair.given.score if pair and is_paired else None,
+        reviewed_at=max((each.given.rated_at for each in verdict.reviews), default=None),
+        audited_at=audit.given.rated_at if audit else None,
+    )
+
+
+def changes(db: Database, after: int, most: int) -> list[Change]:
+    """Each object's latest change, if it came after that one. Oldest first."""
+    page = """(SELECT * FROM verdicts WHERE change > ? ORDER BY change LIMIT ?)
+              CROSS JOIN objects ON key = object"""
+    return sorted(Change(*row) for row in select(db, "change, id, event", page, after, most))
+
+
+def with_fingerprints(db: Database, fingerprints: Sequence[int]) -> list[int]:
+    rows = select(db, "object", f"verdicts WHERE fingerprint {among(fingerprints)}")
+    return [key for (key,) in rows]
+
+
+def due_for_retry(db: Database, now: int, most: int) -> list[int]:
+    due = "(SELECT object FROM verdicts WHERE retry_at <= ? LIMIT ?)"
+    return [key for (key,) in select(db, "object", due, now, most)]
+
+
+def mark_retried(db: Database, keys: Sequence[int], now: int) -> None:
+    db.execute(
+        f"UPDATE verdicts SET retry_at = NULL WHERE object {among(keys)} AND +retry_at <= ?", (now,)
+    )
