@@ -26,7 +26,7 @@ _STAGES = {
 _OWNERS = {
     "evaluation": "agents.evaluation.agent",
     "alerting": "agents.alerting.agent",
-    "sync": "agents.edu_sharing.poller",
+    "sync": "agents.edu_sharing.agent",
 }
 
 

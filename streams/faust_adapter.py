@@ -1,4 +1,4 @@
-"""A Faust app whose records come from `GroupReader`. All use of Faust's private names is here.
+"""A Faust app whose records come from `GroupConsumer`. All use of Faust's private names is here.
 
 Faust's own consumer loses records when many slow calls are in flight: it commits past an
 unfinished record, and drops those it holds at a rebalance. docs/delivery.md has the list. So the
@@ -16,7 +16,7 @@ from faust.app import BootStrategy
 from faust.types import TP, ConsumerMessage, Message
 
 from streams.cluster import Cluster
-from streams.group import Claim
+from streams.consumer import Fetched
 from streams.records import Record
 from streams.topics import Topic
 
@@ -24,7 +24,7 @@ Submit = Callable[[Record, Callable[[], object]], None]
 
 
 class RunningAgent(NamedTuple):
-    deliver: Callable[[Claim], Awaitable[None]]
+    deliver: Callable[[Fetched], Awaitable[None]]
     crashed: Callable[[], Awaitable[None]]
     """Waits until the app crashes, and raises the cause."""
 
@@ -39,10 +39,10 @@ async def faust_agent(
         agent_supervisor=mode.CrashingSupervisor,
         key_serializer="raw",
         value_serializer="raw",
-        stream_buffer_maxsize=2**20,  # never reached: the reader bounds the records in hand
+        stream_buffer_maxsize=2**20,  # never reached: our consumer bounds the records in hand
         web_enabled=False,
     )
-    # Faust needs no partitions of its own: the reader keeps the books on them.
+    # Faust needs no partitions of its own: our consumer tracks their offsets.
     source = TP(cluster.topic_name(topic), 0)
 
     # A stream takes one record per turn of the event loop, which would leave nothing to batch.
@@ -50,12 +50,12 @@ async def faust_agent(
     @app.agent(app.topic(source.topic), name=name, concurrency=32)
     async def agent(stream: Any) -> None:
         async for event in stream.noack().events():
-            claim = event.message.claim
-            if not claim.tenure.is_over:
-                submit(claim.record, event.ack)
+            fetched = event.message.fetched
+            if not fetched.assignment.is_revoked:
+                submit(fetched.record, event.ack)
 
-    async def deliver(claim: Claim) -> None:
-        await app.topics.on_message(_Message(source, claim))
+    async def deliver(fetched: Fetched) -> None:
+        await app.topics.on_message(_Message(source, fetched))
 
     async def crashed() -> None:
         await app._crashed.wait()
@@ -72,18 +72,18 @@ async def faust_agent(
 
 
 class _Message(ConsumerMessage):
-    __slots__ = ("claim",)
+    __slots__ = ("fetched",)
 
-    def __init__(self, tp: TP, claim: Claim) -> None:
-        record = claim.record
+    def __init__(self, tp: TP, fetched: Fetched) -> None:
+        record = fetched.record
         super().__init__(
             *tp, record.offset, record.timestamp / 1000, 0, [], record.key, record.value, None,
             tp=tp, generation_id=0,
         )  # fmt: skip
-        self.claim = claim
+        self.fetched = fetched
 
 
-class _Consumer(mode.Service):
+class _Acks(mode.Service):
     """What Faust's streams need of a consumer."""
 
     def __init__(self) -> None:
@@ -92,7 +92,7 @@ class _Consumer(mode.Service):
 
     def ack(self, message: _Message) -> bool:
         message.acked = True
-        message.claim.finish()
+        message.fetched.store_offset()
         return True
 
     async def on_task_error(self, error: BaseException) -> None:
@@ -115,7 +115,7 @@ class _App(faust.App):
     BootStrategy = _AgentsOnly
 
     def _new_consumer(self) -> Any:
-        return _Consumer()
+        return _Acks()
 
     async def on_first_start(self) -> None:
         pass

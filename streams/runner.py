@@ -4,8 +4,8 @@ import asyncio
 from functools import partial
 
 from streams.cluster import Cluster
+from streams.consumer import GroupConsumer
 from streams.faust_adapter import faust_agent
-from streams.group import GroupReader
 from streams.progress import tracked
 from streams.publisher import open_publisher
 from streams.stage import E, Stage
@@ -24,7 +24,7 @@ async def run_stage(stage: Stage[E], cluster: Cluster) -> None:
         async with open_publisher(cluster) as publisher:
             worker = Worker(stage, publisher, progress)
             async with faust_agent(cluster, stage.name, stage.topic, worker.submit) as agent:
-                reader = GroupReader(
+                consumer = GroupConsumer(
                     cluster,
                     stage.topic,
                     progress,
@@ -32,4 +32,4 @@ async def run_stage(stage: Stage[E], cluster: Cluster) -> None:
                     deliver=agent.deliver,
                     settle=partial(worker.settle, settings.drain_seconds),
                 )
-                await until_first(reader.run(), agent.crashed(), asyncio.shield(worker.failure))
+                await until_first(consumer.run(), agent.crashed(), asyncio.shield(worker.failure))

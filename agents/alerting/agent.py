@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import structlog
 
 from agents.alerting import metrics
-from agents.alerting.courier import Courier
-from agents.alerting.ledger import Ledger
-from agents.alerting.messages import Writer
+from agents.alerting.delivery_log import DeliveryLog
+from agents.alerting.messages import Composer
 from agents.alerting.pace import Pace
 from agents.alerting.routes import Routes
+from agents.alerting.sender import Sender
 from agents.alerting.settings import AlertingSettings
 from schemas.alerts import Alert, Delivery
 from schemas.base import explain
@@ -39,27 +39,34 @@ async def run(settings: AlertingSettings, cluster: Cluster) -> None:
             open_publisher(cluster) as publisher,
             follow(cluster, [Topic.ALERTS], progress=progress) as alerts,
         ):
-            ledger = await _read_ledger(cluster)
-            writer = Writer(settings.language, settings.public_url)
-            couriers = {
-                route: Courier(
-                    route, channel, writer, _resume(settings, ledger, route), ledger, publisher
+            deliveries = await _read_deliveries(cluster)
+            composer = Composer(settings.language, settings.public_url)
+            senders = {
+                route: Sender(
+                    route,
+                    channel,
+                    composer,
+                    _resume(settings, deliveries, route),
+                    deliveries,
+                    publisher,
                 )
                 for route, channel in routes.channels.items()
             }
-            desk = _Desk(routes, couriers, ledger, publisher)
-            # The couriers start after the backlog is read, so that it makes one digest.
+            dispatcher = _Dispatcher(routes, senders, deliveries, publisher)
+            # The senders start after the backlog is read, so that it makes one digest.
             backlog = await alerts.ends(Topic.ALERTS)
             while not await alerts.has_reached(backlog):
-                await desk.hand_out(await alerts.poll())
-            await until_first(desk.keep_up(alerts), *(each.run() for each in couriers.values()))
+                await dispatcher.hand_out(await alerts.poll())
+            await until_first(
+                dispatcher.keep_up(alerts), *(each.run() for each in senders.values())
+            )
 
 
 @dataclass
-class _Desk:
+class _Dispatcher:
     routes: Routes
-    couriers: dict[str, Courier]
-    ledger: Ledger
+    senders: dict[str, Sender]
+    deliveries: DeliveryLog
     publisher: Publisher
 
     async def keep_up(self, alerts: Follower) -> None:
@@ -74,33 +81,33 @@ class _Desk:
                 await self._reject(record, explain(error))
                 continue
             routes = self.routes.of(alert.disciplines)
-            if not routes and not self.ledger.knows(alert.alert_id):
+            if not routes and not self.deliveries.knows(alert.alert_id):
                 metrics.UNROUTED.inc()
-            for route in self.ledger.claim(alert.alert_id, routes):
-                self.couriers[route].take(alert, min(record.timestamp / 1000, time.time()))
+            for route in self.deliveries.address(alert.alert_id, routes):
+                self.senders[route].take(alert, min(record.timestamp / 1000, time.time()))
 
     async def _reject(self, record: Record, reason: str) -> None:
         """Every start reads the record again, so its dead letter is logged like a delivery."""
         topic, letter = record.dead_letter(NAME, reason)
-        if not self.ledger.knows(letter.id):
+        if not self.deliveries.knows(letter.id):
             await self.publisher.send(topic, letter)
-            for entry in self.ledger.records(topic, [letter.id], time.time()):
+            for entry in self.deliveries.records(topic, [letter.id], time.time()):
                 await self.publisher.send(Topic.DELIVERIES, entry)
 
 
-async def _read_ledger(cluster: Cluster) -> Ledger:
-    ledger = Ledger()
+async def _read_deliveries(cluster: Cluster) -> DeliveryLog:
+    deliveries = DeliveryLog()
     async for record in read_all(cluster, Topic.DELIVERIES):
         try:
-            ledger.read(Delivery.model_validate(record.json()))
+            deliveries.read(Delivery.model_validate(record.json()))
         except ValueError as error:
             log.warning("unreadable delivery", offset=record.offset, reason=explain(error))
-    return ledger
+    return deliveries
 
 
-def _resume(settings: AlertingSettings, ledger: Ledger, route: str) -> Pace:
+def _resume(settings: AlertingSettings, deliveries: DeliveryLog, route: str) -> Pace:
     """A restart in the middle of a burst must not make the digests frequent again."""
-    if last := ledger.latest.get(route):
+    if last := deliveries.latest.get(route):
         at = min(last.delivered_at.timestamp(), time.time())
         return Pace(settings.digest_seconds, last.streak, last_message=at, last_alert=at)
     return Pace(settings.digest_seconds)

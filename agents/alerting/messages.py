@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
+from agents.text.translations import say
 from schemas.alerts import Alert
 from schemas.levels import CAPTIONS, Language
 
@@ -16,31 +17,6 @@ _MOST_IN_FULL = 5
 _MOST_LISTED = 1000
 # Control characters, and the marks that reverse the direction of writing.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-_WORDS: dict[Language, dict[str, str]] = {
-    "de": {
-        "subject": "Neutralität prüfen",
-        "items": "{} Materialien",
-        "level": "Stufe {}",
-        "refused": "Bewertung verweigert",
-        "refused_why": "Das Modell hat die Bewertung verweigert. Der Inhalt könnte extrem sein.",
-        "quote": "„{}“",
-        "review": "Prüfen",
-        "more": "… und {} weitere",
-        "queue": "Alle offenen Meldungen",
-    },
-    "en": {
-        "subject": "Check neutrality",
-        "items": "{} items",
-        "level": "Level {}",
-        "refused": "Rating refused",
-        "refused_why": "The model refused to rate it. The content may be extreme.",
-        "quote": "“{}”",
-        "review": "Review",
-        "more": "… and {} more",
-        "queue": "All open alerts",
-    },
-}
 
 
 class Line(NamedTuple):
@@ -59,15 +35,15 @@ class Message(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Writer:
+class Composer:
     language: Language
     public_url: str
 
-    def write(self, alerts: Sequence[Alert], fits: Callable[[Message], bool]) -> Message:
+    def compose(self, alerts: Sequence[Alert], fits: Callable[[Message], bool]) -> Message:
         """The fullest message that fits. It always gives the number of items, and a link."""
         if len(alerts) == 1:
             (alert,) = alerts
-            subject, title = self._say("subject"), _title(alert)
+            subject, title = self._say("alert_subject"), _title(alert)
             message = _fullest(
                 lambda n: Message(subject, self._in_full(alert, n), title), _MOST_FINDINGS, fits
             )
@@ -83,51 +59,53 @@ class Writer:
     def bare(self, alerts: Sequence[Alert]) -> Message:
         """A message without any text of the items."""
         if len(alerts) == 1:
-            return Message(self._say("subject"), [self._link(alerts[0])])
-        subject = f"{self._say('subject')}: {self._say('items', len(alerts))}"
-        return Message(subject, [Line(self._say("queue"), f"{self.public_url}/")])
+            return Message(self._say("alert_subject"), [self._link(alerts[0])])
+        subject = f"{self._say('alert_subject')}: {self._say('alert_items', len(alerts))}"
+        return Message(subject, [Line(self._say("alert_queue"), f"{self.public_url}/")])
 
     def _digest(
         self, alerts: list[Alert], shown: int, describe: Callable[[Alert], list[Line]]
     ) -> Message:
         subject, queue, _ = self.bare(alerts)
         ranks = Counter(map(_rank, alerts))
-        lines = [Line(f"{count} × {self._verdict(rank)}") for rank, count in ranks.items()]
+        lines = [Line(f"{count} × {self._caption(rank)}") for rank, count in ranks.items()]
         lines += queue
         for alert in alerts[:shown]:
             lines += [Line(), *describe(alert)]
         if len(alerts) > shown > 0:
-            lines += [Line(), Line(self._say("more", len(alerts) - shown))]
+            lines += [Line(), Line(self._say("alert_more", len(alerts) - shown))]
         return Message(subject, lines)
 
     def _in_full(self, alert: Alert, findings: int = _MOST_FINDINGS) -> list[Line]:
         rank = _rank(alert)
         lines = [
             Line(_title(alert)),
-            Line(self._say("refused_why") if alert.level is None else self._verdict(rank)),
+            Line(self._say("alert_refused_why") if alert.level is None else self._caption(rank)),
         ]
         if source := " · ".join(filter(None, [alert.publisher, ", ".join(alert.disciplines)])):
             lines.append(Line(_one_line(source, 150)))
         for finding in alert.findings[:findings]:
             lines.append(Line(f"• {_one_line(finding.reason, 400)}"))
             if finding.quote:
-                lines.append(Line(f"  {self._say('quote', _one_line(finding.quote, 400))}"))
+                lines.append(Line(f"  {self._say('alert_quote', _one_line(finding.quote, 400))}"))
         return [*lines, self._link(alert)]
 
     def _in_brief(self, alert: Alert) -> list[Line]:
-        verdict = self._say("refused") if alert.level is None else self._say("level", alert.level)
-        return [Line(f"{verdict}: {_title(alert)}"), self._link(alert)]
+        level = self._say("alert_refused" if alert.level is None else "level", alert.level)
+        return [Line(f"{level}: {_title(alert)}"), self._link(alert)]
 
-    def _verdict(self, rank: int) -> str:
+    def _caption(self, rank: int) -> str:
         if rank < 0:
-            return self._say("refused")
+            return self._say("alert_refused")
         return f"{self._say('level', rank)} ({CAPTIONS[self.language][rank]})"
 
     def _link(self, alert: Alert) -> Line:
-        return Line(self._say("review"), f"{self.public_url}/item?id={quote(alert.id, safe='')}")
+        return Line(
+            self._say("alert_review"), f"{self.public_url}/item?id={quote(alert.id, safe='')}"
+        )
 
-    def _say(self, key: str, value: object = "") -> str:
-        return _WORDS[self.language][key].format(value)
+    def _say(self, key: str, *values: object) -> str:
+        return say(self.language, key, *values)
 
 
 def _fullest(

@@ -1,7 +1,6 @@
 """Publishes a repository's nodes: all of them at first, and then those that change."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -12,11 +11,11 @@ import structlog
 from pydantic_core import to_json
 
 from agents.edu_sharing import metrics
-from agents.edu_sharing.ledger import Ledger, open_ledger
 from agents.edu_sharing.search import Search, open_search
 from agents.edu_sharing.settings import SyncSettings
+from agents.edu_sharing.state import PollerState, open_state
 from agents.edu_sharing.walk import Step, walk
-from schemas.base import epoch_ms
+from schemas.base import DAY_MS, epoch_ms, now_ms
 from schemas.errors import BadInput
 from schemas.levels import read_level
 from streams.cluster import Cluster
@@ -27,15 +26,13 @@ from streams.topics import Topic
 
 log = structlog.get_logger()
 
-_DAY_MS = 86_400_000
-
 
 class Poller:
     def __init__(
         self,
         settings: SyncSettings,
         search: Search,
-        ledger: Ledger,
+        state: PollerState,
         publisher: Publisher,
         progress: Progress,
     ) -> None:
@@ -43,7 +40,7 @@ class Poller:
         self.outcomes = Counter[str]()
         self._settings = settings
         self._search = search
-        self._ledger = ledger
+        self._state = state
         self._publisher = publisher
         self._turn = asyncio.Lock()
         self._last_glance: object = None
@@ -63,11 +60,11 @@ class Poller:
     async def catch_up(self) -> None:
         cursor = f"changes since {self._earliest}"  # an earlier `sync_since` starts anew
         lookback = round(self._settings.sync_lookback_seconds * 1000)
-        since = max(self._earliest, (self._ledger.mark(cursor) or 0) - lookback)
+        since = max(self._earliest, (self._state.cursor(cursor) or 0) - lookback)
         # One small request spares reading the look-back again, which may hold a bulk import. A
         # late node changes its count, and a change its first nodes, unless those are misdated.
         glance = await self._search.newest(since)
-        if glance != self._last_glance or any(node.modified > _now() for node in glance.nodes):
+        if glance != self._last_glance or any(node.modified > now_ms() for node in glance.nodes):
             self.progress.lag = glance.total
             await self._publish_since(since, cursor)
             self._last_glance = glance
@@ -76,35 +73,35 @@ class Poller:
 
     async def rescan_if_due(self) -> None:
         """Finds the nodes that were indexed very late, or made public with no change."""
-        last, days = self._ledger.mark("rescanned"), self._settings.sync_rescan_days
+        last, days = self._state.cursor("rescanned"), self._settings.sync_rescan_days
         if last is not None:
-            if not days or _now() < last + days * _DAY_MS:
+            if not days or now_ms() < last + days * DAY_MS:
                 return
             await self._publish_since(
-                max(self._earliest, self._ledger.mark("rescan") or 0), "rescan"
+                max(self._earliest, self._state.cursor("rescan") or 0), "rescan"
             )
         async with self._turn:
-            self._ledger.set_mark("rescan", None)
-            self._ledger.set_mark("rescanned", _now())
+            self._state.set_cursor("rescan", None)
+            self._state.set_cursor("rescanned", now_ms())
 
     async def _publish_since(self, since: int, cursor: str) -> None:
         # The cursor stays before this moment, so neither a node that is dated in the future nor
         # a long walk can carry it past nodes that are yet to be indexed.
-        started = _now()
+        started = now_ms()
         async for step in walk(self._search, since):
             async with self._turn:
                 await self._publish(step)
-                position = max(self._ledger.mark(cursor) or 0, min(step.reached, started))
-                self._ledger.set_mark(cursor, position)
+                position = max(self._state.cursor(cursor) or 0, min(step.reached, started))
+                self._state.set_cursor(cursor, position)
             self.progress.lag = max(0, self.progress.lag - len(step.nodes))
             self.progress.finished(len(step.nodes))
 
     async def _publish(self, step: Step) -> None:
-        """Returns once Kafka has confirmed every change, and the ledger has noted that."""
+        """Returns once Kafka has confirmed every change, and the poller's file says so."""
         nodes = [node for node in step.nodes if node.id]
         if len(nodes) < len(step.nodes):
             log.error("nodes without an id left out", count=len(step.nodes) - len(nodes))
-        with self._ledger.changes(nodes) as events:
+        with self._state.changes(nodes) as events:
             sent = sum(await asyncio.gather(*map(self._send, events)))
         outcomes = Counter(
             published=sent,
@@ -137,23 +134,13 @@ class Poller:
         return True
 
 
-def _now() -> int:
-    return round(time.time() * 1000)
-
-
 @asynccontextmanager
 async def open_poller(settings: SyncSettings, cluster: Cluster) -> AsyncIterator[Poller]:
     source = settings.sync_url, settings.sync_metadata_set, settings.sync_user
     with (
-        open_ledger(settings.data_dir, *source, await cluster.identity()) as ledger,
+        open_state(settings.data_dir, *source, await cluster.identity()) as state,
         tracked("sync", cluster.settings.stall_seconds + settings.sync_seconds) as progress,
     ):
         async with open_search(settings) as search, open_publisher(cluster) as publisher:
             progress.consuming = True
-            yield Poller(settings, search, ledger, publisher, progress)
-
-
-async def run(settings: SyncSettings, cluster: Cluster) -> None:
-    """Runs until cancelled."""
-    async with open_poller(settings, cluster) as poller:
-        await poller.follow()
+            yield Poller(settings, search, state, publisher, progress)

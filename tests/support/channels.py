@@ -70,7 +70,7 @@ class Mailbox:
 
     def __init__(self):
         self.port = free_port()
-        self.url = f"mailto://127.0.0.1:{self.port}?from=bot@example.org&to=desk@example.org"
+        self.url = f"mailto://127.0.0.1:{self.port}?from=bot@example.org&to=editors@example.org"
         self.messages = []
 
     async def handle_RCPT(self, server, session, envelope, address, options):

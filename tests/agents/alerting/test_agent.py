@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from prometheus_client import REGISTRY, generate_latest
 
-from agents.alerting import agent, courier
+from agents.alerting import agent, sender
 from neutrality.logs import configure_logs
 from neutrality.settings import Settings
 from streams.progress import consuming
@@ -32,7 +32,7 @@ def other():
 
 @asynccontextmanager
 async def alerting(cluster, digest_seconds=0, **settings):
-    settings = Settings(public_url="http://desk.test", digest_seconds=digest_seconds, **settings)
+    settings = Settings(public_url="http://review.test", digest_seconds=digest_seconds, **settings)
     task = asyncio.create_task(agent.run(settings, cluster))
     try:
         await eventually(lambda: task.done() or "alerting" in consuming())
@@ -149,9 +149,9 @@ async def test_a_bad_record_becomes_one_dead_letter(cluster, hook):
 
 
 async def test_an_alert_whose_words_a_filter_refuses_goes_as_a_link(cluster, hook, monkeypatch):
-    monkeypatch.setattr(courier, "Retrier", partial(Retrier, first_pause=0, longest_pause=0))
+    monkeypatch.setattr(sender, "Retrier", partial(Retrier, first_pause=0, longest_pause=0))
     hook.banned_word = "Titel"
     async with alerting(cluster, notify=hook.url):
         await raise_alerts(cluster, 1)
         await receives(hook, 1)
-    assert hook.messages[0]["message"] == "Prüfen: http://desk.test/item?id=item-1"
+    assert hook.messages[0]["message"] == "Prüfen: http://review.test/item?id=item-1"

@@ -6,20 +6,20 @@ import pytest
 import requests
 
 from agents.alerting.channel import open_channels
-from agents.alerting.messages import Writer
+from agents.alerting.messages import Composer
 from tests.agents.alerting.alerts import alert
 from tests.support.channels import mailbox, webhook
 
 MARKUP = "<b>fett</b> <!channel> <at>Chefin</at> @room [Klick](http://x.test) =?utf-8?q?=0Aa?="
 FINDING = {"text": "description", "reason": MARKUP, "quote": "Alle lügen."}
 HOSTILE = alert(1, id="a/b c&d", title=f"Titel\r\nBcc: x@example.org\n{MARKUP}", findings=[FINDING])
-LINK = "https://desk.test/item?id=a%2Fb%20c%26d"
-WRITER = Writer("de", "https://desk.test")
+LINK = "https://review.test/item?id=a%2Fb%20c%26d"
+COMPOSER = Composer("de", "https://review.test")
 SLACK = "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"
 
 
 def deliver(url, alerts):
-    return [each.send(WRITER.write(alerts, each.fits)) for each in open_channels(url)]
+    return [each.send(COMPOSER.compose(alerts, each.fits)) for each in open_channels(url)]
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_an_html_mail_escapes_the_text():
 def test_each_recipient_is_a_channel_so_that_one_who_bounces_fails_alone():
     with mailbox() as box:
         assert deliver(f"{box.url},gone@example.org", [alert(1)]) == [True, False]
-    assert [mail["To"] for mail in box.messages] == ["desk@example.org"]
+    assert [mail["To"] for mail in box.messages] == ["editors@example.org"]
 
 
 @pytest.mark.parametrize(
@@ -74,14 +74,14 @@ def test_each_recipient_is_a_channel_so_that_one_who_bounces_fails_alone():
         f"{SLACK}?blocks=yes",
         f"{SLACK}?format=markdown",
         "workflows://127.0.0.1:443/flow/signature",
-        "matrix://token@127.0.0.1/!room:desk.test?discovery=no&mode=off",
-        "matrix://token@127.0.0.1/!room:desk.test?discovery=no&mode=off&format=html",
+        "matrix://token@127.0.0.1/!room:review.test?discovery=no&mode=off",
+        "matrix://token@127.0.0.1/!room:review.test?discovery=no&mode=off&format=html",
         "mmost://127.0.0.1/token",
     ],
 )
 def test_a_chat_gets_no_mention_tag_or_link_but_ours(chat, url):
     if url.startswith("matrix"):
-        chat.reply = b'{"room_id": "!room:desk.test", "user_id": "@bot:desk.test"}'
+        chat.reply = b'{"room_id": "!room:review.test", "user_id": "@bot:review.test"}'
     assert deliver(url, [HOSTILE]) == [True]
     sent = json.dumps(chat.messages[-1], ensure_ascii=False)
     assert LINK in sent
@@ -105,12 +105,12 @@ def test_a_message_sheds_its_findings_and_keeps_its_link():
         return lambda message: len(str(message.lines)) < most
 
     long = alert(1, findings=[FINDING] * 3)
-    lengths = [len(WRITER.write([long], shorter_than(most)).lines) for most in (2000, 400, 0)]
+    lengths = [len(COMPOSER.compose([long], shorter_than(most)).lines) for most in (2000, 400, 0)]
     assert lengths == [9, 5, 1]
-    assert WRITER.write([long], shorter_than(0)).lines[0].link.endswith("id=item-1")
+    assert COMPOSER.compose([long], shorter_than(0)).lines[0].link.endswith("id=item-1")
 
 
 def test_a_refusal_in_english():
     refusal = alert(1, cause="refused", level=None, title="")
-    message = Writer("en", "").write([refusal], lambda _: True)
+    message = Composer("en", "").compose([refusal], lambda _: True)
     assert [line.text[:17] for line in message.lines] == ["item-1", "The model refused", "Review"]

@@ -28,7 +28,7 @@ def test_routes_from_the_environment(monkeypatch):
         ("notify", "json://127.0.0.1 slack://geheim", "URL 2 of NEUTRALITY_NOTIFY"),
         ("routes", "json://me:geheim@127.0.0.1?method=PUT", "DISCIPLINE=URL"),
         ("routes", "Kunst=unknown://geheim", "URL 1 of discipline 1"),
-        ("public_url", "desk.test", "NEUTRALITY_PUBLIC_URL"),
+        ("public_url", "review.test", "NEUTRALITY_PUBLIC_URL"),
     ],
 )
 def test_a_wrong_setting_is_named_and_not_repeated(setting, value, cause, caplog):

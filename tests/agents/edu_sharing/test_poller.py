@@ -4,7 +4,8 @@ import subprocess
 import time
 from contextlib import asynccontextmanager
 
-from agents.edu_sharing.poller import open_poller, run
+from agents.edu_sharing.agent import run
+from agents.edu_sharing.poller import open_poller
 from neutrality.settings import Settings
 from schemas.incoming import read_object
 from streams.progress import consuming

@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from schemas.alerts import Delivery
 from schemas.base import from_epoch_ms
 
-Routes = frozenset[str]
-_NONE: Routes = frozenset()
+RouteIds = frozenset[str]
+_NONE: RouteIds = frozenset()
 _ALERTS_PER_RECORD = 1000
 
 
 @dataclass
-class Ledger:
+class DeliveryLog:
     latest: dict[str, Delivery] = field(default_factory=dict)
     """Each route's last delivery in the log."""
-    _reached: dict[str, Routes] = field(default_factory=dict)
-    _meant_for: dict[str, Routes] = field(default_factory=dict)
-    _claimed: set[str] = field(default_factory=set)
-    _shared: dict[Routes, Routes] = field(default_factory=dict)
+    _reached: dict[str, RouteIds] = field(default_factory=dict)
+    _meant_for: dict[str, RouteIds] = field(default_factory=dict)
+    _seen: set[str] = field(default_factory=set)
+    _shared: dict[RouteIds, RouteIds] = field(default_factory=dict)
 
     def read(self, delivery: Delivery) -> None:
         """Take in the log's next record."""
@@ -32,17 +32,17 @@ class Ledger:
             )
 
     def knows(self, alert_id: str) -> bool:
-        return alert_id in self._claimed or alert_id in self._reached
+        return alert_id in self._seen or alert_id in self._reached
 
-    def claim(self, alert_id: str, routes: Routes) -> Routes:
+    def address(self, alert_id: str, routes: RouteIds) -> RouteIds:
         """Those of an alert's routes that are still to get it. Each is named once per run.
 
         The first delivery fixes whom an alert is meant for, so a route that is added later gets
         nothing old. But it inherits what a route missed that is gone, or has a new address.
         """
-        if alert_id in self._claimed:
+        if alert_id in self._seen:
             return _NONE
-        self._claimed.add(alert_id)
+        self._seen.add(alert_id)
         reached = self._reached.get(alert_id, _NONE)
         missed = self._meant_for.get(alert_id, _NONE) - reached
         owed = routes & missed if reached and missed <= routes else routes - reached
@@ -67,6 +67,6 @@ class Ledger:
                 streak=streak,
             )
 
-    def _share(self, routes: Routes) -> Routes:
+    def _share(self, routes: RouteIds) -> RouteIds:
         """Alerts are many and sets of routes few, so each set is kept once."""
         return self._shared.setdefault(routes, routes)

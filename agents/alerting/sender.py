@@ -1,4 +1,4 @@
-"""Delivers one route's alerts. Each route has its own courier, so none holds up another."""
+"""Delivers one route's alerts. Each route has its own sender, so none holds up another."""
 
 import asyncio
 import threading
@@ -12,8 +12,8 @@ import structlog
 
 from agents.alerting import metrics
 from agents.alerting.channel import Channel
-from agents.alerting.ledger import Ledger
-from agents.alerting.messages import Writer
+from agents.alerting.delivery_log import DeliveryLog
+from agents.alerting.messages import Composer
 from agents.alerting.pace import Pace
 from schemas.alerts import Alert
 from schemas.errors import Outage
@@ -29,12 +29,12 @@ _BARE_AFTER_FAILURES = 10
 
 
 @dataclass
-class Courier:
+class Sender:
     route: str
     channel: Channel
-    writer: Writer
+    composer: Composer
     pace: Pace
-    ledger: Ledger
+    deliveries: DeliveryLog
     publisher: Publisher
     _waiting: list[Alert] = field(default_factory=list)
     _arrived: asyncio.Event = field(default_factory=asyncio.Event)
@@ -83,7 +83,7 @@ class Courier:
         self._failures = 0
         self.pace.message_sent(now := time.time())
         alert_ids = [alert.alert_id for alert in alerts]
-        for record in self.ledger.records(self.route, alert_ids, now, self.pace.streak):
+        for record in self.deliveries.records(self.route, alert_ids, now, self.pace.streak):
             await self.publisher.send(Topic.DELIVERIES, record)
         del self._waiting[: len(alerts)]
         metrics.NOTIFICATIONS.labels(self.route, "sent").inc()
@@ -91,11 +91,11 @@ class Courier:
         log.info("alerts delivered", route=self.route, alerts=len(alerts), id=alerts[0].id)
 
     def _send(self, alerts: list[Alert]) -> bool:
-        if self.channel.send(self.writer.write(alerts, self.channel.fits)):
+        if self.channel.send(self.composer.compose(alerts, self.channel.fits)):
             return True
         # A filter may refuse the very words that raised the alert, and so block the route for good.
         try_bare = (self._failures + 1) % _BARE_AFTER_FAILURES == 0
-        return try_bare and self.channel.send(self.writer.bare(alerts))
+        return try_bare and self.channel.send(self.composer.bare(alerts))
 
 
 async def _in_thread(send: Callable[[], bool]) -> bool:

@@ -2,12 +2,12 @@
 
 A record's way:
 
-1. It is fetched when there is room, entered in its partition's ledger, and delivered.
-2. Its worker sends the results, has them confirmed, and calls `finish`.
-3. Each second, the ledgers are committed: never past an unfinished record.
+1. It is fetched when there is room, noted by its partition's offset tracker, and delivered.
+2. Its worker sends the results, has them confirmed, and calls `store_offset`.
+3. Each second, the stored offsets are committed: never past an unfinished record.
 
-At a rebalance or a stop, fetching ends, the work in hand is settled, and the ledgers are
-committed and dropped. Whatever is unfinished then comes again, here or on another worker.
+At a rebalance or a stop, fetching ends, the work in hand is settled, and the offsets are
+committed once more. Whatever is unfinished then comes again, here or on another worker.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ from aiokafka.errors import CommitFailedError
 
 from streams.cluster import FETCHING, Cluster, through_outages
 from streams.consumer_check import raise_if_broken
-from streams.ledger import Commit, Ledger
+from streams.offsets import Commit, OffsetTracker
 from streams.progress import Progress
 from streams.records import Record
 from streams.tasks import until_first
@@ -39,43 +39,43 @@ _MOST_BYTES_IN_HAND = 32_000_000
 
 
 @dataclass
-class Tenure:
-    """The time from one assignment of partitions to the next."""
+class Assignment:
+    """This consumer's partitions and its work on them, from one rebalance to the next."""
 
-    ledgers: dict[TopicPartition, Ledger] = field(default_factory=dict)
+    trackers: dict[TopicPartition, OffsetTracker] = field(default_factory=dict)
     committed: dict[TopicPartition, Commit] = field(default_factory=dict)
     records_in_hand: int = 0
     bytes_in_hand: int = 0
     freed: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] | None = None
-    is_over: bool = False
+    is_revoked: bool = False
 
 
-class Claim(NamedTuple):
-    """A fetched record. Do not start it once its tenure is over."""
+class Fetched(NamedTuple):
+    """A record in hand. Do not start it once its assignment is revoked."""
 
     record: Record
-    ledger: Ledger
-    tenure: Tenure
+    tracker: OffsetTracker
+    assignment: Assignment
 
-    def finish(self) -> None:
-        record, ledger, tenure = self
-        ledger.finish(record.offset)
-        tenure.records_in_hand -= 1
-        tenure.bytes_in_hand -= len(record.value)
-        tenure.freed.set()
+    def store_offset(self) -> None:
+        record, tracker, assignment = self
+        tracker.store_offset(record.offset)
+        assignment.records_in_hand -= 1
+        assignment.bytes_in_hand -= len(record.value)
+        assignment.freed.set()
 
 
 @dataclass
-class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
+class GroupConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     cluster: Cluster
     topic: Topic
     progress: Progress
     most_in_hand: int
-    deliver: Callable[[Claim], Awaitable[None]]
+    deliver: Callable[[Fetched], Awaitable[None]]
     settle: Callable[[], Awaitable[None]]
     """Returns when no delivered record is being worked on any more."""
-    _tenure: Tenure = field(default_factory=Tenure)
+    _assignment: Assignment = field(default_factory=Assignment)
     _failure: asyncio.Future[None] = field(default_factory=asyncio.Future)
     _is_leaving: bool = False
 
@@ -101,28 +101,29 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
         if not self._is_leaving:
-            self._tenure = tenure = Tenure()
-            tenure.task = asyncio.create_task(self._serve(tenure, list(assigned)))
+            self._assignment = assignment = Assignment()
+            assignment.task = asyncio.create_task(self._serve(assignment, list(assigned)))
 
     async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
-        tenure = self._tenure
-        tenure.is_over = True
+        assignment = self._assignment
+        assignment.is_revoked = True
         self.progress.consuming = False
-        if tenure.task:
-            tenure.task.cancel()
+        if assignment.task:
+            assignment.task.cancel()
         await self.settle()
         with suppress(TimeoutError):  # what is not committed is only done again
             async with asyncio.timeout(_LAST_COMMIT_SECONDS):
-                await self._commit(tenure)
-        tenure.ledgers = {}
+                await self._commit(assignment)
+        assignment.trackers = {}
 
-    async def _serve(self, tenure: Tenure, partitions: list[TopicPartition]) -> None:
+    async def _serve(self, assignment: Assignment, partitions: list[TopicPartition]) -> None:
         try:
             if partitions:
-                tenure.committed = await through_outages(partial(self._committed, partitions))
-            tenure.ledgers = {tp: Ledger(tenure.committed.get(tp)) for tp in partitions}
+                assignment.committed = await through_outages(partial(self._committed, partitions))
+            for tp in partitions:
+                assignment.trackers[tp] = OffsetTracker(assignment.committed.get(tp))
             self.progress.consuming = True
-            await until_first(self._fetch(tenure), self._keep_books(tenure))
+            await until_first(self._fetch(assignment), self._commit_periodically(assignment))
         except Exception as error:
             self._failure.set_exception(error)
 
@@ -132,44 +133,42 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
             found = await admin.list_consumer_group_offsets(group, partitions=partitions)
         return {tp: Commit(*commit) for tp, commit in found.items() if commit.offset >= 0}
 
-    async def _fetch(self, tenure: Tenure) -> None:
-        while not tenure.is_over:
-            room = self.most_in_hand - tenure.records_in_hand
-            if room <= 0 or tenure.bytes_in_hand > _MOST_BYTES_IN_HAND:
-                tenure.freed.clear()
-                await tenure.freed.wait()
+    async def _fetch(self, assignment: Assignment) -> None:
+        while not assignment.is_revoked:
+            room = self.most_in_hand - assignment.records_in_hand
+            if room <= 0 or assignment.bytes_in_hand > _MOST_BYTES_IN_HAND:
+                assignment.freed.clear()
+                await assignment.freed.wait()
                 continue
-            fetched = await self._consumer.getmany(timeout_ms=1000, max_records=min(room, 200))
+            batches = await self._consumer.getmany(timeout_ms=1000, max_records=min(room, 200))
             now = time.monotonic()
-            for tp, messages in fetched.items():
-                ledger = tenure.ledgers[tp]
+            for tp, messages in batches.items():
+                tracker = assignment.trackers[tp]
                 for message in messages:
-                    if ledger.admit(message.offset, now):
+                    if tracker.track(message.offset, now):
                         record = Record.of(self.topic, message)
-                        tenure.records_in_hand += 1
-                        tenure.bytes_in_hand += len(record.value)
-                        await self.deliver(Claim(record, ledger, tenure))
+                        assignment.records_in_hand += 1
+                        assignment.bytes_in_hand += len(record.value)
+                        await self.deliver(Fetched(record, tracker, assignment))
             await asyncio.sleep(0)  # a full buffer answers without giving way
 
-    async def _keep_books(self, tenure: Tenure) -> None:
-        ledgers = tenure.ledgers
+    async def _commit_periodically(self, assignment: Assignment) -> None:
+        trackers = assignment.trackers
         while True:
             await asyncio.sleep(_COMMIT_EVERY_SECONDS)
-            await self._commit(tenure)
-            ends = await through_outages(partial(self._consumer.end_offsets, list(ledgers)))
-            self.progress.lag = sum([await self._lag(tp, ledgers[tp], ends[tp]) for tp in ledgers])
-            held_since = [ledger.oldest for ledger in ledgers.values() if ledger.oldest]
+            await self._commit(assignment)
+            ends = await through_outages(partial(self._consumer.end_offsets, list(trackers)))
+            # The position, unlike the tracker, also passes trimmed records and transaction markers.
+            position = self._consumer.position
+            self.progress.lag = sum([trackers[tp].lag(await position(tp), ends[tp]) for tp in ends])
+            held_since = [tracker.oldest for tracker in trackers.values() if tracker.oldest]
             self.progress.oldest_unfinished = min(held_since, default=None)
             if not self.progress.lag:
                 self.progress.idle()
 
-    async def _lag(self, tp: TopicPartition, ledger: Ledger, end: int) -> int:
-        # The position, unlike the ledger, also passes trimmed records and transaction markers.
-        return ledger.lag(await self._consumer.position(tp), end)
-
-    async def _commit(self, tenure: Tenure) -> None:
-        commits = {tp: ledger.commit() for tp, ledger in tenure.ledgers.items()}
-        news = {tp: each for tp, each in commits.items() if each != tenure.committed.get(tp)}
+    async def _commit(self, assignment: Assignment) -> None:
+        commits = {tp: tracker.commit() for tp, tracker in assignment.trackers.items()}
+        news = dict(commits.items() - assignment.committed.items())
         if not news:
             return
         try:
@@ -177,4 +176,4 @@ class GroupReader(ConsumerRebalanceListener):  # type: ignore[misc]
         except CommitFailedError:
             log.warning("the group has moved on, so recent work may be done again")
         else:
-            tenure.committed |= news
+            assignment.committed |= news

@@ -16,7 +16,7 @@ class Commit(NamedTuple):
     fetched. The next owner skips all between them, so one slow record does not repeat the rest."""
 
 
-class Ledger:
+class OffsetTracker:
     """Lives for one assignment of a partition. Offsets may have holes."""
 
     def __init__(self, committed: Commit | None = None) -> None:
@@ -27,7 +27,7 @@ class Ledger:
         self._open: dict[int, float] = {}
         self._position = offset
 
-    def admit(self, offset: int, now: float) -> bool:
+    def track(self, offset: int, now: float) -> bool:
         """Note a fetched record. False if the last owner has finished it."""
         if offset < self._position:  # the broker lost its log's tail, and offsets are used again
             self._end = offset
@@ -41,12 +41,13 @@ class Ledger:
             self._open[offset] = now
         return is_open
 
-    def finish(self, offset: int) -> None:
+    def store_offset(self, offset: int) -> None:
+        """The record is finished, so the next commit may pass it."""
         self._open.pop(offset, None)
 
     @property
     def oldest(self) -> float | None:
-        """When the oldest unfinished record was admitted."""
+        """When the oldest unfinished record was fetched."""
         return next(iter(self._open.values()), None)
 
     def lag(self, position: int, end: int) -> int:

@@ -28,7 +28,7 @@ _SCHEMA = """
 """
 
 
-class Ledger:
+class PollerState:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -40,11 +40,11 @@ class Ledger:
             merged = (self._merge(material) for material in materials)
             yield [event for event, digest in merged if self._is_news(event["id"], digest)]
 
-    def mark(self, name: str) -> int | None:
+    def cursor(self, name: str) -> int | None:
         found = self._db.execute("SELECT time FROM marks WHERE name = ?", [name]).fetchone()
         return found[0] if found else None
 
-    def set_mark(self, name: str, time: int | None) -> None:
+    def set_cursor(self, name: str, time: int | None) -> None:
         with self._db:
             self._db.execute("REPLACE INTO marks VALUES (?, ?)", [name, time])
 
@@ -91,7 +91,7 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(data_dir: Path, *identity: str) -> Iterator[Ledger]:
+def open_state(data_dir: Path, *identity: str) -> Iterator[PollerState]:
     """Each identity has a file of its own, so a new repository or cluster starts afresh."""
     name = hashlib.blake2b(json.dumps(identity).encode(), digest_size=6).hexdigest()
     path = data_dir / "sync" / f"{name}.v1.sqlite"
@@ -105,6 +105,6 @@ def open_ledger(data_dir: Path, *identity: str) -> Iterator[Ledger]:
         except (OSError, sqlite3.Error) as error:
             raise UserError(f"Cannot open the poller's file {path}: {error}.") from error
         try:
-            yield Ledger(db)
+            yield PollerState(db)
         except sqlite3.Error as error:
             raise UserError(f"Cannot use the poller's file {path}: {error}.") from error

@@ -1,17 +1,17 @@
 import pytest
 
-from agents.alerting.ledger import Ledger
+from agents.alerting.delivery_log import DeliveryLog
 
 
 def run(log, routes, working):
     """One run of the agent on one alert. Returns the routes that it was owed to."""
-    ledger = Ledger()
+    deliveries = DeliveryLog()
     for delivery in log:
-        ledger.read(delivery)
-    owed = ledger.claim("alert", frozenset(routes))
-    assert not ledger.claim("alert", frozenset(routes))
+        deliveries.read(delivery)
+    owed = deliveries.address("alert", frozenset(routes))
+    assert not deliveries.address("alert", frozenset(routes))
     for route in sorted(owed & set(working)):
-        log += ledger.records(route, ["alert"], at=0)
+        log += deliveries.records(route, ["alert"], at=0)
     return "".join(sorted(owed))
 
 
@@ -35,5 +35,5 @@ def test_changes_of_routes(runs):
 
 def test_a_large_digest_is_logged_in_parts():
     ids = [str(n) for n in range(2500)]
-    parts = [each.alert_ids for each in Ledger().records("a", ids, at=0)]
+    parts = [each.alert_ids for each in DeliveryLog().records("a", ids, at=0)]
     assert (len(parts), [each for part in parts for each in part]) == (3, ids)
