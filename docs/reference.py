@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from prometheus_client.metrics import MetricWrapperBase
 from pydantic import SecretStr
 from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings
 
 from agents.evaluation.metrics import FAMILIES, EvaluationCollector
-from neutrality.settings import Settings, variable
+from agents.registry import AGENTS
+from neutrality.settings import AgentSettings, Settings, variable
 from schemas.alerts import Alert, Delivery
 from schemas.dead_letters import DeadLetter
 from schemas.enriched import EnrichedObject
@@ -20,7 +23,6 @@ from schemas.scored import NeutralityScore
 from schemas.spending import Claim
 from schemas.verdicts import VerdictEvent
 from streams.progress import GAUGES
-from streams.settings import BaseGroup
 
 DOCS = Path(__file__).parent
 EVENTS = {
@@ -38,11 +40,12 @@ EVENTS = {
 }
 _METRIC_MODULES = {
     "Every agent": "streams.metrics",
-    "Enrichment": "agents.enrichment.metrics",
-    "Rating": "agents.rating.metrics",
+    **{
+        agent.name.title(): module
+        for agent in AGENTS
+        if find_spec(module := f"{agent.package}.metrics")
+    },
     "Grouping": "agents.similarity.metrics",
-    "Alerting": "agents.alerting.metrics",
-    "Sync": "agents.edu_sharing.metrics",
 }
 _MADE = "`make reference` writes this page from the code."
 
@@ -69,14 +72,19 @@ def _settings_page() -> Iterator[str]:
     yield "# Settings\n"
     yield "A flag wins over the environment, and the environment over `.env` in the current folder."
     yield f"An empty value counts as unset. {_MADE}\n"
-    groups = [each for each in Settings.__bases__ if issubclass(each, BaseGroup)]
-    grouped = {name for group in groups for name in group.model_fields} - {"data_dir"}
-    sections = {"General": [name for name in Settings.model_fields if name not in grouped]} | {
-        group.__name__.removesuffix("Settings"): [n for n in group.model_fields if n in grouped]
+    groups = [each for each in Settings.__bases__ if each is not BaseSettings]
+    at = groups.index(AgentSettings)
+    groups[at : at + 1] = [agent.settings_class() for agent in AGENTS]
+    left = {name: field for name, field in Settings.model_fields.items() if name != "data_dir"}
+    sections = {
+        # A group may extend an earlier one, whose fields are listed there.
+        group.__name__.removesuffix("Settings"): {
+            name: left.pop(name) for name in group.model_fields if name in left
+        }
         for group in groups
     }
-    for title, names in sections.items():
-        fields = {name: Settings.model_fields[name] for name in names}
+    general = {"data_dir": Settings.model_fields["data_dir"]} | left
+    for title, fields in ({"General": general} | sections).items():
         rows = ((f"`{variable(n)}`", _default(f), f.description or "") for n, f in fields.items())
         yield from _table(title, "Variable | Default | Meaning", rows)
 

@@ -5,8 +5,9 @@ from importlib import import_module
 
 import structlog
 
+from agents.registry import AGENTS, Agent
 from agents.scoring.rules import load_rule_for_rater
-from neutrality.settings import Settings
+from neutrality.settings import Settings, variable
 from neutrality.web.server import listen, serve_http
 from schemas.errors import UserError
 from streams.broker.shared import open_cluster, watch_local_broker
@@ -16,34 +17,17 @@ from streams.tasks import until_first
 
 log = structlog.get_logger()
 
-# A worker imports only its own agents. Stages scale out; each of the others runs once.
-_STAGES = {
-    "enrichment": "agents.enrichment.agent",
-    "rating": "agents.rating.agent",
-    "scoring": "agents.scoring.agent",
-    "shadow": "agents.shadow.agent",
-}
-_OWNERS = {
-    "evaluation": "agents.evaluation.agent",
-    "alerting": "agents.alerting.agent",
-    "sync": "agents.edu_sharing.agent",
-}
-
 
 def choose_agents(settings: Settings, named: Sequence[str] = ()) -> list[str]:
-    """The named agents, or all that are set up. Raises UserError if they cannot run."""
-    lacking = {}
-    if not settings.has_shadow:
-        lacking["shadow"] = "NEUTRALITY_SHADOW_MODEL or NEUTRALITY_SHADOW_RULE"
-    if not settings.sync_url:
-        lacking["sync"] = "NEUTRALITY_SYNC_URL"
-    known = [*_STAGES, *_OWNERS]
+    """The named agents, or all that are switched on. Raises UserError if they cannot run."""
+    known = {agent.name: agent for agent in AGENTS}
     for name in named:
         if name not in known:
             raise UserError(f"There is no agent {name!r}. The agents are: {', '.join(known)}.")
-        if name in lacking:
-            raise UserError(f"The {name} agent needs {lacking[name]}.")
-    agents = [name for name in known if (name in named if named else name not in lacking)]
+        if not known[name].is_on(settings):
+            needs = " or ".join(map(variable, known[name].needs))
+            raise UserError(f"The {name} agent needs {needs}.")
+    agents = [name for name in known if name in (named or known) and known[name].is_on(settings)]
     if "rating" in agents:
         for rule in filter(None, [settings.rule, settings.shadow_rule]):
             load_rule_for_rater(rule, settings.uses_model)
@@ -65,15 +49,22 @@ async def serve(
             await until_first(
                 serve_http(listener, settings, cluster, agents),
                 watch_local_broker(settings),
-                *(_run_agent(name, settings, cluster) for name in agents),
+                *(_run_agent(each, settings, cluster) for each in AGENTS if each.name in agents),
                 *(work(settings, cluster) for work in beside),
             )
 
 
-async def _run_agent(name: str, settings: Settings, cluster: Cluster) -> None:
-    if name in _OWNERS:
-        await import_module(_OWNERS[name]).run(settings, cluster)
+async def _run_agent(agent: Agent, settings: Settings, cluster: Cluster) -> None:
+    log.info(
+        "starting agent",
+        agent=agent.name,
+        reads=",".join(map(cluster.topic_name, agent.reads)),
+        writes=",".join(map(cluster.topic_name, agent.writes)),
+    )
+    module = import_module(agent.module)
+    if agent.runs_once:
+        await module.run(settings, cluster)
     else:
-        async with import_module(_STAGES[name]).open_stage(settings, cluster) as stage:
+        async with module.open_stage(settings, cluster) as stage:
             await run_stage(stage, cluster)
-    raise RuntimeError(f"the {name} agent ended by itself")
+    raise RuntimeError(f"the {agent.name} agent ended by itself")

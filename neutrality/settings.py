@@ -1,34 +1,38 @@
 """All settings, read from flags, the environment and `.env`, in that order."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from agents.alerting.settings import AlertingSettings
-from agents.edu_sharing.settings import SyncSettings
-from agents.enrichment.settings import EnrichmentSettings
-from agents.evaluation.settings import EvaluationSettings
-from agents.rating.settings import RatingSettings
-from agents.scoring.settings import ScoringSettings
+from agents.registry import AGENTS
 from neutrality.web.settings import WebSettings
 from schemas.errors import UserError
 from streams.settings import KafkaSettings
 
 PREFIX = "NEUTRALITY_"
 
+if TYPE_CHECKING:
+    # mypy cannot read the registry. It needs a group here only if the commands use that group.
+    from agents.alerting.settings import AlertingSettings
+    from agents.edu_sharing.settings import SyncSettings
+    from agents.enrichment.settings import EnrichmentSettings
+    from agents.evaluation.settings import EvaluationSettings
+    from agents.shadow.settings import ShadowSettings
 
-class Settings(
-    KafkaSettings,
-    EnrichmentSettings,
-    RatingSettings,
-    ScoringSettings,
-    EvaluationSettings,
-    AlertingSettings,
-    WebSettings,
-    SyncSettings,
-    BaseSettings,
-):
+    class AgentSettings(
+        EnrichmentSettings, ShadowSettings, EvaluationSettings, AlertingSettings, SyncSettings
+    ): ...
+
+else:
+    _groups = [agent.settings_class() for agent in AGENTS]
+    _extended = {base for group in _groups for base in group.__mro__[1:]}
+
+    class AgentSettings(*(group for group in _groups if group not in _extended)):
+        pass
+
+
+class Settings(KafkaSettings, AgentSettings, WebSettings, BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,
         env_file=".env",
@@ -39,24 +43,6 @@ class Settings(
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least level that is logged."""
-    shadow_model: str = ""
-    """A model to try beside the live one, on the same server."""
-    shadow_protocol: Literal["compact", "study"] | None = None
-    """A protocol to try beside the live one."""
-    shadow_rule: str = ""
-    """A rule to try beside the live one. Alone, it costs no model call."""
-    shadow_share: float = Field(default=0.1, gt=0, le=1)
-    """The share of the objects that the shadow scores."""
-
-    @model_validator(mode="after")
-    def _check_shadow(self) -> Self:
-        if (self.shadow_model or self.shadow_protocol) and not self.uses_model:
-            raise ValueError("a shadow model needs OPENAI_API_KEY or OPENAI_BASE_URL")
-        return self
-
-    @property
-    def has_shadow(self) -> bool:
-        return bool(self.shadow_model or self.shadow_protocol or self.shadow_rule)
 
     @property
     def local_url(self) -> str:

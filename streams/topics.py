@@ -1,8 +1,6 @@
-"""The product's topics."""
+"""The product's topics. `neutrality --help` loads this module, so it imports nothing heavy."""
 
 from enum import StrEnum
-
-from schemas.base import DAY_MS
 
 MAX_INPUT_BYTES = 4_000_000
 """The largest message that a platform may send."""
@@ -40,7 +38,7 @@ class Topic(StrEnum):
         if self in INPUTS:
             config |= BROKER_TIME
         if self is Topic.VERDICTS:  # a reader must not miss a deletion, however long it was away
-            config["delete.retention.ms"] = str(100 * 365 * DAY_MS)
+            config["delete.retention.ms"] = str(100 * 365 * 86_400_000)
         return config
 
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from agents.rating.rater import open_rater, rate_object
 from agents.scoring.rules import load_rule
 from agents.scoring.score import score
-from neutrality.settings import Settings
+from agents.shadow.settings import ShadowSettings
 from schemas.incoming import Deletion
 from schemas.rated import RatedObject, unrated
 from streams.cluster import Cluster
@@ -23,7 +23,7 @@ def is_shadowed(id: str, share: float) -> bool:
 
 @asynccontextmanager
 async def open_stage(
-    settings: Settings, cluster: Cluster
+    settings: ShadowSettings, cluster: Cluster
 ) -> AsyncIterator[Stage[RatedObject | Deletion]]:
     """A stage of its own, so that a slow or broken shadow model never holds up the live one."""
     rule = load_rule(settings.shadow_rule or settings.rule)

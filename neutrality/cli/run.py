@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from agents.registry import AGENTS
 from neutrality.cli.start import start
 
 PortOption = Annotated[int | None, typer.Option(help="The port of the page and /metrics.")]
@@ -12,7 +13,7 @@ PortOption = Annotated[int | None, typer.Option(help="The port of the page and /
 def run(
     agents: Annotated[
         list[str] | None,
-        typer.Argument(help="enrichment, rating, scoring, evaluation, alerting, shadow or sync."),
+        typer.Argument(help=f"Any of: {', '.join(agent.name for agent in AGENTS)}."),
     ] = None,
     port: PortOption = None,
     brokers: Annotated[str | None, typer.Option(help="Your Kafka, as host:port.")] = None,
