@@ -16,6 +16,8 @@ WAITING = Gauge(
     "neutrality_alerts_waiting", "Alerts that wait for a route's next message.", ["route"]
 )
 FAILURES = Gauge(
-    "neutrality_route_failures", "Failed attempts since a route's last message.", ["route"]
+    "neutrality_route_failures",
+    "Failed attempts in a row to send what waits for a route.",
+    ["route"],
 )
 UNROUTED = Gauge("neutrality_alerts_unrouted", "Undelivered alerts for which no route is set.")

@@ -3,10 +3,11 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import structlog
 
@@ -36,16 +37,19 @@ class Sender:
     pace: Pace
     deliveries: DeliveryLog
     publisher: Publisher
-    _waiting: list[Alert] = field(default_factory=list)
+    _waiting: dict[str, Alert] = field(default_factory=dict)
     _arrived: asyncio.Event = field(default_factory=asyncio.Event)
     _failures: int = 0
 
     def take(self, alert: Alert, raised_at: float) -> None:
         self.pace.alert_raised(raised_at)
-        self._waiting.append(alert)
+        self._waiting[alert.alert_id] = alert
         self._arrived.set()
 
-    async def run(self) -> None:
+    def drop(self, alert_id: str) -> None:
+        self._waiting.pop(alert_id, None)
+
+    async def run(self, drop_deleted: Callable[[], Awaitable[None]]) -> None:
         """Deliver until cancelled. A channel that is down is waited out."""
         metrics.WAITING.labels(self.route).set_function(lambda: len(self._waiting))
         metrics.FAILURES.labels(self.route).set_function(lambda: self._failures)
@@ -56,46 +60,52 @@ class Sender:
         while True:
             pause = self.pace.due - time.time() if self._waiting else None
             if pause is not None and pause <= 0:
-                await retrier.call(self._deliver_despite_a_stop)
+                await retrier.call(partial(self._attempt, drop_deleted))
                 continue
             self._arrived.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._arrived.wait()
 
-    async def _deliver_despite_a_stop(self) -> None:
+    async def _attempt(self, drop_deleted: Callable[[], Awaitable[None]]) -> None:
+        # A filter may refuse the very words that raised the alert, and so block the route for good.
+        try_bare = (self._failures + 1) % _BARE_AFTER_FAILURES == 0
+        for is_bare in (False, True) if try_bare else (False,):
+            await drop_deleted()
+            if not self._waiting or await self._deliver_despite_a_stop(is_bare):
+                self._failures = 0
+                return
+        self._failures += 1
+        metrics.NOTIFICATIONS.labels(self.route, "failed").inc()
+        raise Outage(f"the route {self.route} is unreachable, or refused the message")
+
+    async def _deliver_despite_a_stop(self, is_bare: bool) -> bool:
         """A message that was sent and not yet logged would be sent again after the restart."""
-        delivery = asyncio.create_task(self._deliver())
+        delivery = asyncio.create_task(self._deliver(list(self._waiting.values()), is_bare))
         try:
-            await asyncio.shield(delivery)
+            return await asyncio.shield(delivery)
         except asyncio.CancelledError:
-            with suppress(TimeoutError, Outage):
+            with suppress(TimeoutError):
                 async with asyncio.timeout(_STOP_SECONDS):
                     await delivery
             raise
 
-    async def _deliver(self) -> None:
-        alerts = list(self._waiting)
-        if not await _in_thread(lambda: self._send(alerts)):
-            self._failures += 1
-            metrics.NOTIFICATIONS.labels(self.route, "failed").inc()
-            raise Outage(f"the route {self.route} is unreachable, or refused the message")
-        self._failures = 0
+    async def _deliver(self, alerts: list[Alert], is_bare: bool) -> bool:
+        compose = partial(self.composer.compose, fits=self.channel.fits)
+        write = self.composer.bare if is_bare else compose
+        if not await _in_thread(lambda: self.channel.send(write(alerts))):
+            return False
         self.pace.message_sent(now := time.time())
         alert_ids = [alert.alert_id for alert in alerts]
         for record in self.deliveries.records(self.route, alert_ids, now, self.pace.streak):
             await self.publisher.send(Topic.DELIVERIES, record)
-        del self._waiting[: len(alerts)]
+        self.deliveries.mark_reached(self.route, alert_ids)
+        for alert_id in alert_ids:
+            self.drop(alert_id)
         metrics.NOTIFICATIONS.labels(self.route, "sent").inc()
         metrics.DELIVERED.labels(self.route).inc(len(alerts))
         log.info("alerts delivered", route=self.route, alerts=len(alerts), id=alerts[0].id)
-
-    def _send(self, alerts: list[Alert]) -> bool:
-        if self.channel.send(self.composer.compose(alerts, self.channel.fits)):
-            return True
-        # A filter may refuse the very words that raised the alert, and so block the route for good.
-        try_bare = (self._failures + 1) % _BARE_AFTER_FAILURES == 0
-        return try_bare and self.channel.send(self.composer.bare(alerts))
+        return True
 
 
 async def _in_thread(send: Callable[[], bool]) -> bool:

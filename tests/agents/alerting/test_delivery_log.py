@@ -8,8 +8,8 @@ def run(log, routes, working):
     deliveries = DeliveryLog()
     for delivery in log:
         deliveries.read(delivery)
-    owed = deliveries.address("alert", frozenset(routes))
-    assert not deliveries.address("alert", frozenset(routes))
+    owed = deliveries.owed("alert", frozenset(routes))
+    assert deliveries.owed("alert", frozenset(routes)) == owed
     for route in sorted(owed & set(working)):
         log += deliveries.records(route, ["alert"], at=0)
     return "".join(sorted(owed))
