@@ -64,22 +64,26 @@ def quick_retries(monkeypatch):
 
 
 async def test_records_run_at_once_and_keep_their_order_per_id(cluster):
-    running_now, most = set(), 0
+    running_now, overlaps, most = [], [], 0
 
     async def work(item):
         nonlocal most
-        assert item.id not in running_now
-        running_now.add(item.id)
+        if item.id in running_now:  # an assert here would only make the worker try again
+            overlaps.append(item.n)
+        running_now.append(item.id)
         most = max(most, len(running_now))
         await asyncio.sleep(random.uniform(0.01, 0.05))
         running_now.remove(item.id)
 
-    await publish(cluster, [Item(id=str(n % 30), n=n) for n in range(300)])
+    async with open_publisher(cluster) as publisher:
+        for n in range(300):  # one id's records lie side by side, so only the worker parts them
+            await publisher.send(SOURCE, Item(id=str(n // 3 % 30), n=n))
     async with running(stage(work, concurrency=10), cluster):
         results = await events(cluster, SINK, 300)
-    assert most == 10
+    assert (overlaps, most) == ([], 10)
     for id in range(30):
-        assert [each["n"] for each in results if each["id"] == str(id)] == [*range(id, 300, 30)]
+        in_order = [n for n in range(300) if n // 3 % 30 == id]
+        assert [each["n"] for each in results if each["id"] == str(id)] == in_order
 
 
 async def test_an_undecodable_message_is_kept_whole_and_the_stream_goes_on(cluster):
