@@ -1,61 +1,16 @@
 import asyncio
 import re
-from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-import pytest
 from prometheus_client import REGISTRY, generate_latest
 
-from agents.alerting import agent, courier
+from agents.alerting import sender
 from neutrality.logs import configure_logs
-from neutrality.settings import Settings
-from streams.progress import consuming
-from streams.publisher import open_publisher
 from streams.retry import Retrier
 from streams.topics import Topic
-from tests.agents.alerting.alerts import alert
-from tests.support.channels import mailbox, webhook
+from tests.agents.alerting.running import alerting, raise_alerts, receives
+from tests.support.channels import mailbox
 from tests.support.kafka import events, eventually, send
-
-
-@pytest.fixture
-def hook():
-    with webhook() as server:
-        yield server
-
-
-@pytest.fixture
-def other():
-    with webhook() as server:
-        yield server
-
-
-@asynccontextmanager
-async def alerting(cluster, digest_seconds=0, **settings):
-    settings = Settings(public_url="http://desk.test", digest_seconds=digest_seconds, **settings)
-    task = asyncio.create_task(agent.run(settings, cluster))
-    try:
-        await eventually(lambda: task.done() or "alerting" in consuming())
-        yield
-    finally:
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
-
-
-async def raise_alerts(cluster, *numbers, **fields):
-    async with open_publisher(cluster) as publisher:
-        for number in numbers:
-            await publisher.send(Topic.ALERTS, alert(number, **fields))
-
-
-def items(hook):
-    return [int(n) for each in hook.messages for n in re.findall(r"id=item-(\d+)", each["message"])]
-
-
-async def receives(hook, *numbers):
-    await eventually(lambda: numbers[-1] in items(hook))
-    assert items(hook) == list(numbers)
 
 
 async def test_each_alert_is_delivered_once_across_repeats_and_restarts(cluster, hook, tmp_path):
@@ -149,9 +104,9 @@ async def test_a_bad_record_becomes_one_dead_letter(cluster, hook):
 
 
 async def test_an_alert_whose_words_a_filter_refuses_goes_as_a_link(cluster, hook, monkeypatch):
-    monkeypatch.setattr(courier, "Retrier", partial(Retrier, first_pause=0, longest_pause=0))
+    monkeypatch.setattr(sender, "Retrier", partial(Retrier, first_pause=0, longest_pause=0))
     hook.banned_word = "Titel"
     async with alerting(cluster, notify=hook.url):
         await raise_alerts(cluster, 1)
         await receives(hook, 1)
-    assert hook.messages[0]["message"] == "Prüfen: http://desk.test/item?id=item-1"
+    assert hook.messages[0]["message"] == "Prüfen: http://review.test/item?id=item-1"
