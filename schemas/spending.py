@@ -5,8 +5,8 @@ from datetime import date
 from schemas.base import Event
 
 
-class Claim(Event):
-    """On `neutrality-spending`. `id` is random, and a claim that comes twice counts once."""
+class SpendingEntry(Event):
+    """On `neutrality-spending`. `id` is random, and an entry that comes twice counts once."""
 
     day: date
     """In UTC."""

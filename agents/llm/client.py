@@ -1,4 +1,4 @@
-"""Calls an OpenAI-compatible server, and translates its errors to those of `schemas.errors`.
+"""Calls an OpenAI-compatible server, and translates its errors to those of `errors.py`.
 
 Importing this module takes a while, so import it only where a model is used.
 """
@@ -14,37 +14,14 @@ import httpx2
 import openai
 from pydantic import BaseModel, SecretStr, ValidationError
 
-from schemas.errors import BadInput, Fault, Outage
+from agents.llm.errors import Busy, Filtered, OutOfQuota, Rejected, TimedOut, Unreachable
+from schemas.errors import Fault, Outage
 from streams.retry import retry_after
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 OPENAI_URL = "https://api.openai.com/v1"
 _FILTER_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}
-
-
-class Unreachable(Outage):
-    """No connection could be made."""
-
-
-class Busy(Outage):
-    """The server asks for fewer calls."""
-
-
-class OutOfQuota(Outage):
-    """The account is empty."""
-
-
-class TimedOut(Fault):
-    """No whole reply came in time."""
-
-
-class Rejected(Fault):
-    """A 3xx or 4xx. If a harmless request gets one too, the key, address or model is wrong."""
-
-
-class Filtered(BadInput):
-    """The provider's content filter blocked the input."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +31,7 @@ class ModelClient:
     _key: SecretStr | None
 
     async def post(self, path: str, body: bytes, reply: type[Reply], timeout: float) -> Reply:
-        """Make one call, with no retry. Raises the errors above, Outage or Fault."""
+        """Make one call, with no retry. Raises Outage, Fault or Filtered."""
         try:
             async with asyncio.timeout(timeout):
                 # The typed `create()` would walk the prompt and the schema anew for each call.

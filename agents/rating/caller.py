@@ -5,20 +5,13 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from agents.llm.client import (
-    Busy,
-    Filtered,
-    ModelClient,
-    OutOfQuota,
-    Rejected,
-    TimedOut,
-    Unreachable,
-)
-from agents.rating import metrics
-from agents.rating.budget import Budget, Charge
+from agents.llm import metrics
+from agents.llm.budget import Budget, Charge
+from agents.llm.client import ModelClient
+from agents.llm.errors import Busy, Filtered, OutOfQuota, Rejected, TimedOut, Unreachable
+from agents.llm.limits import Throttle
 from agents.rating.chat import Completion, Request
 from agents.rating.settings import Price, RatingSettings
-from agents.rating.throttle import Throttle
 from schemas.errors import BadInput, Fault, Outage, UserError
 from streams.retry import Retrier
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field, NonNegativeInt
 from pydantic_core import to_json
 
+from agents.llm.errors import Refusal
 from agents.rating.protocols.base import RatingProtocol
 from agents.rating.settings import TOKEN_LIMITS, Price, RatingSettings
 
@@ -73,10 +74,6 @@ def _parameters(settings: RatingSettings, protocol: RatingProtocol, again: bool)
         parameters |= {"prompt_cache_options": _EXPLICIT, "prompt_cache_key": protocol.version}
     parameters |= settings.request_options
     return {name: value for name, value in parameters.items() if value is not None}
-
-
-class Refusal(Exception):
-    """The model or its provider would not rate the text."""
 
 
 class _PromptDetails(BaseModel):

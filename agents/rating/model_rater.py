@@ -9,12 +9,13 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from agents.llm.client import Filtered, open_model_client
-from agents.rating import metrics
-from agents.rating.budget import open_budget
-from agents.rating.cache import Cache
+from agents.llm import metrics
+from agents.llm.budget import open_budget
+from agents.llm.cache import Cache
+from agents.llm.client import open_model_client
+from agents.llm.errors import Refusal
 from agents.rating.caller import Caller
-from agents.rating.chat import Refusal, Requests
+from agents.rating.chat import Requests
 from agents.rating.parts import lowest, split
 from agents.rating.protocols import load_protocol
 from agents.rating.protocols.base import Passage, RatingProtocol
@@ -22,7 +23,7 @@ from agents.rating.settings import RatingSettings
 from agents.rating.tasks import all_of
 from schemas.base import explain
 from schemas.enriched import EnrichedObject, Material, TextKind
-from schemas.errors import BadInput
+from schemas.errors import BadInput, UserError
 from schemas.rated import RatedText
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ class ModelRater:
                 completion = await self._caller.call(self._requests.build(message, attempt > 0))
                 content = completion.whole_content()
                 return self._protocol.read(content, passage), content
-            except (Refusal, Filtered) as error:
+            except Refusal as error:
                 metrics.MODEL_ERRORS.labels(self._settings.model, "refused").inc()
                 refusal = str(error)
             except ValueError as error:
@@ -115,11 +116,16 @@ class ModelRater:
 async def open_model_rater(
     settings: RatingSettings, cluster: "Cluster | None"
 ) -> AsyncIterator[ModelRater]:
+    # A copy of the settings with another model, as the shadow has, is not validated.
+    if settings.daily_budget is not None and settings.price is None:
+        raise UserError(
+            f"The daily budget needs the price of {settings.model}: set NEUTRALITY_PRICES."
+        )
     protocol = load_protocol(settings)
     metrics.start_series(settings.model)
     async with (
         open_model_client(settings.openai_base_url, settings.openai_api_key) as client,
-        open_budget(settings, cluster) as budget,
+        open_budget(settings.daily_budget, settings.data_dir, cluster) as budget,
         aclosing(Cache(settings.data_dir / "replies.sqlite", settings.cache_megabytes)) as cache,
     ):
         requests = Requests(settings, protocol)

@@ -2,7 +2,8 @@ import pytest
 from aiohttp import web
 from pydantic import SecretStr
 
-from agents.llm.client import Rejected, open_model_client
+from agents.llm.client import open_model_client
+from agents.llm.errors import Rejected
 from agents.rating.chat import Completion, Requests
 from agents.rating.protocols import load_protocol
 from neutrality.settings import Settings

@@ -2,7 +2,8 @@ from functools import partial
 
 import pytest
 
-from agents.rating import budget, caller
+from agents.llm import budget
+from agents.rating import caller
 from streams.retry import Retrier
 from tests.support.model_server import ModelServer
 

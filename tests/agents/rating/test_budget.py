@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from agents.rating import budget
-from agents.rating.ledgers import FileLedger, open_ledger
+from agents.llm import budget
+from agents.llm.spending import FileSpendingLog, open_spending_log
 from agents.rating.rater import open_rater, rate_object
 from neutrality.settings import Settings
 from schemas.errors import UserError
@@ -56,11 +56,11 @@ async def test_rating_resumes_on_the_next_day(server, monkeypatch):
     assert (server.calls.total(), metric("budget_paused")) == (30, 0)
 
 
-async def test_only_what_was_spent_stays_in_the_ledger(server):
+async def test_only_what_was_spent_stays_in_the_spending_log(server):
     server.script.extend(["503", "cut_off"])
     await rate_all(lessons(3), daily_budget=1000, prices=PRICES)
-    ledger = FileLedger(Settings().data_dir / "spending.sqlite")
-    assert await ledger.add(budget.today(), 0) == 4_000_000
+    spending = FileSpendingLog(Settings().data_dir / "spending.sqlite")
+    assert await spending.add(budget.today(), 0) == 4_000_000
 
 
 async def test_a_cached_reply_needs_no_budget(server):
@@ -68,7 +68,7 @@ async def test_a_cached_reply_needs_no_budget(server):
     assert (await rate(daily_budget=0)).overall == 4
 
 
-async def test_nothing_is_spent_if_the_ledger_is_damaged(server, tmp_path):
+async def test_nothing_is_spent_if_the_spending_log_is_damaged(server, tmp_path):
     (tmp_path / "spending.sqlite").write_bytes(b"no database" * 100)
     with pytest.raises(UserError, match="Cannot keep the daily budget"):
         await rate(daily_budget=1, data_dir=tmp_path)
@@ -80,5 +80,5 @@ async def test_a_repeated_claim_counts_once(cluster, tmp_path):
     await send(
         cluster, Topic.SPENDING, claim, claim, b"junk", claim | {"id": "b", "day": "2029-12-31"}
     )
-    async with open_ledger(tmp_path, cluster) as ledger:
-        assert await ledger.add(date(2030, 1, 1), 5) == 12
+    async with open_spending_log(tmp_path, cluster) as spending:
+        assert await spending.add(date(2030, 1, 1), 5) == 12

@@ -5,12 +5,12 @@ from contextlib import aclosing
 
 import pytest
 
-from agents.rating.cache import Cache
+from agents.llm.cache import Cache
 from tests.agents.rating.helpers import lessons, rate, rate_all
 
 WRITE_AND_DIE = """
 import asyncio, os, pathlib, sys
-from agents.rating.cache import Cache
+from agents.llm.cache import Cache
 
 async def main():
     cache = Cache(pathlib.Path("cache"), 10)

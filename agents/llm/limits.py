@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from agents.llm.client import Busy, TimedOut
+from agents.llm.errors import Busy, TimedOut
 from schemas.errors import Outage
 
 GROWTH = 0.1

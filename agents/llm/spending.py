@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from schemas.errors import UserError
-from schemas.spending import Claim
+from schemas.spending import SpendingEntry
 from streams.topics import Topic
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from streams.publisher import Publisher
 
 
-class Ledger(Protocol):
+class SpendingLog(Protocol):
     """Puts all workers' entries in one order. A worker makes one call at a time."""
 
     async def add(self, day: date, amount: int) -> int:
@@ -29,7 +29,7 @@ class Ledger(Protocol):
 
 
 @dataclass(frozen=True)
-class FileLedger:
+class FileSpendingLog:
     """For the file commands that share a data folder."""
 
     path: Path
@@ -52,7 +52,7 @@ class FileLedger:
         return int(total)
 
 
-class KafkaLedger:
+class KafkaSpendingLog:
     """For the workers of a cluster. The topic has one partition, and so one order."""
 
     def __init__(self, follower: "Follower", publisher: "Publisher") -> None:
@@ -67,31 +67,33 @@ class KafkaLedger:
             while not await self._follower.has_reached(ends):
                 await self._read()
             return self._totals[day]
-        claim = Claim(id=uuid.uuid4().hex, day=day, micro_usd=amount)
-        await self._publisher.send(Topic.SPENDING, claim)
-        while claim.id not in self._total_after:
+        entry = SpendingEntry(id=uuid.uuid4().hex, day=day, micro_usd=amount)
+        await self._publisher.send(Topic.SPENDING, entry)
+        while entry.id not in self._total_after:
             await self._read()
-        return self._total_after[claim.id]
+        return self._total_after[entry.id]
 
     async def _read(self) -> None:
         for record in await self._follower.poll():
-            with suppress(ValueError):  # whatever is no claim spends nothing
-                claim = Claim.model_validate_json(record.value)
-                if claim.id not in self._total_after:  # a send may be repeated
-                    self._totals[claim.day] += claim.micro_usd
-                    self._total_after[claim.id] = self._totals[claim.day]
+            with suppress(ValueError):  # whatever is no entry spends nothing
+                entry = SpendingEntry.model_validate_json(record.value)
+                if entry.id not in self._total_after:  # a send may be repeated
+                    self._totals[entry.day] += entry.micro_usd
+                    self._total_after[entry.id] = self._totals[entry.day]
         # Repeats follow their original closely, so old ids need not be kept.
         if len(self._total_after) > 20_000:
             self._total_after = dict(list(self._total_after.items())[-10_000:])
 
 
 @asynccontextmanager
-async def open_ledger(data_dir: Path, cluster: "Cluster | None") -> AsyncIterator[Ledger]:
+async def open_spending_log(
+    data_dir: Path, cluster: "Cluster | None"
+) -> AsyncIterator[SpendingLog]:
     if cluster is None:
-        yield FileLedger(data_dir / "spending.sqlite")
+        yield FileSpendingLog(data_dir / "spending.sqlite")
         return
     from streams.follower import follow
     from streams.publisher import open_publisher
 
     async with follow(cluster, [Topic.SPENDING]) as follower, open_publisher(cluster) as publisher:
-        yield KafkaLedger(follower, publisher)
+        yield KafkaSpendingLog(follower, publisher)

@@ -2,7 +2,7 @@
 
 Money is set aside before it is spent, so the budget holds however many workers run:
 
-1. A worker claims a slice in the ledger that all workers share. It may use only as much of it
+1. A worker claims a slice in the spending log that all workers share. It may use only as much of it
    as fits into the budget after the claims before it, and gives the rest back.
 2. Each call reserves from that slice the most that it can cost, and then pays what it did cost.
 3. A worker gives back what it has not spent. One that is killed cannot, so less is spent that day.
@@ -14,14 +14,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
 
-from agents.rating import metrics
-from agents.rating.ledgers import Ledger, open_ledger
-from agents.rating.settings import RatingSettings
-from schemas.errors import UserError
+from agents.llm import metrics
+from agents.llm.spending import SpendingLog, open_spending_log
 
 if TYPE_CHECKING:
     from streams.cluster import Cluster
@@ -43,10 +42,10 @@ class Charge:
 
 
 class Budget:
-    def __init__(self, limit: int, ledger: Ledger) -> None:
+    def __init__(self, limit: int, spending: SpendingLog) -> None:
         self._limit = limit
         self._slice = limit // SLICES
-        self._ledger = ledger
+        self._spending = spending
         self._day = today()
         self._spare = 0.0
         self._in_flight = 0
@@ -123,25 +122,21 @@ class Budget:
         return self._spare >= amount
 
     async def _add(self, amount: int) -> int:
-        total = await self._ledger.add(self._day, amount)
+        total = await self._spending.add(self._day, amount)
         metrics.BUDGET_CLAIMED.set(total / 1e6)
         return total
 
 
 @asynccontextmanager
 async def open_budget(
-    settings: RatingSettings, cluster: "Cluster | None"
+    daily_usd: float | None, data_dir: Path, cluster: "Cluster | None"
 ) -> AsyncIterator[Budget | None]:
-    if settings.daily_budget is None:
+    if daily_usd is None:
         yield None
         return
-    if settings.price is None:  # a copy of the settings with another model is not validated
-        raise UserError(
-            f"The daily budget needs the price of {settings.model}: set NEUTRALITY_PRICES."
-        )
-    metrics.BUDGET_LIMIT.set(settings.daily_budget)
-    async with open_ledger(settings.data_dir, cluster) as ledger:
-        budget = Budget(round(settings.daily_budget * 1e6), ledger)
+    metrics.BUDGET_LIMIT.set(daily_usd)
+    async with open_spending_log(data_dir, cluster) as spending:
+        budget = Budget(round(daily_usd * 1e6), spending)
         sharing = asyncio.create_task(budget.share_surplus())
         try:
             yield budget

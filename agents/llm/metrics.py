@@ -1,4 +1,4 @@
-"""Metrics of rating."""
+"""Metrics of model calls, the cache and the budget."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

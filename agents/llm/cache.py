@@ -9,7 +9,7 @@ from pathlib import Path
 
 import structlog
 
-from agents.rating import metrics
+from agents.llm import metrics
 
 log = structlog.get_logger()
 

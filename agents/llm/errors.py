@@ -1,0 +1,31 @@
+"""How a call to a model can fail."""
+
+from schemas.errors import BadInput, Fault, Outage
+
+
+class Unreachable(Outage):
+    """No connection could be made."""
+
+
+class Busy(Outage):
+    """The server asks for fewer calls."""
+
+
+class OutOfQuota(Outage):
+    """The account is empty."""
+
+
+class TimedOut(Fault):
+    """No whole reply came in time."""
+
+
+class Rejected(Fault):
+    """A 3xx or 4xx. If a harmless request gets one too, the key, address or model is wrong."""
+
+
+class Refusal(BadInput):
+    """The model or its provider would not answer."""
+
+
+class Filtered(Refusal):
+    """The provider's content filter blocked the input."""
