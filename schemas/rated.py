@@ -47,11 +47,13 @@ class Rating(Judgement):
     """What a rater made of one text. Of several parts, it has the lowest answers."""
 
     parts: tuple[Judgement, ...] = ()
-    """Each part that was rated, if the text was rated in several."""
+    """What the parts got, and a second rating if there was one. Empty if they all got the same.
+    Only what a rule can count is kept: no justifications, and no answers that do not apply."""
     unrated_part: Literal["refused", "failed"] | None = None
     """What became of a part that has no rating, if others have one."""
     findings: tuple[Finding, ...] = ()
     chars_read: int = 0
+    """The length that was offered to the rater, whatever became of it."""
     note: str = ""
     """Why there is no rating, or what limits it."""
     text: str = ""
@@ -59,6 +61,12 @@ class Rating(Judgement):
 
 class RatedText(Rating):
     status: Literal["rated", "too_short", "refused", "failed"] = "rated"
+    """Also `refused` or `failed` if only a part was. The rating is then that of the others."""
+
+    @property
+    def has_rating(self) -> bool:
+        """Whether at least a part of the text was rated."""
+        return self.status == "rated" or self.unrated_part is not None
 
 
 class RatedObject(Material):

@@ -38,4 +38,5 @@ async def _handle(rater: Rater, event: EnrichedObject | Deletion) -> Results:
         if text.status in ("refused", "failed")
     )
     output = Output(Topic.RATED, rated)
-    return [output, KeepForReplay(problems)] if problems else [output]
+    # The first try has left its dead letter, and one is enough.
+    return [output, KeepForReplay(problems)] if problems and not event.retry else [output]

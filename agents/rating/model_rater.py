@@ -72,7 +72,6 @@ class ModelRater:
         rated = lowest(await all_of([self._rate_part(part) for part in parts]))
         if rated.status != "rated":
             log.warning(f"text {rated.status}", id=enriched.id, text=kind, reason=rated.note)
-            return rated
         return rated.model_copy(update={"chars_read": len(text)})
 
     async def _rate_part(self, passage: Passage) -> RatedText:

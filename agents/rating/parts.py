@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.rating.protocols.base import MAX_FINDINGS
-from schemas.rated import Answer, RatedText
+from schemas.rated import Answer, Judgement, RatedText
 
 _BREAKS = (("\n",), (". ", "! ", "? "), (" ",))
 
@@ -29,23 +29,41 @@ def lowest(ratings: Sequence[RatedText]) -> RatedText:
     """The lowest overall level, each question's lowest answer, and the gravest findings.
 
     An average would let nine harmless parts hide a slanted one. If a rating is refused or failed,
-    so is the whole.
+    so is the whole, but it keeps what the others found: a rule may make a low level of that.
     """
     if len(ratings) == 1:
         return ratings[0]
-    rated = [each for each in ratings if each.status == "rated"]
+    gravest = min(ratings, key=lambda each: ("refused", "failed", "rated").index(each.status))
+    rated = [each for each in ratings if each.has_rating]
+    if not rated:
+        return gravest
     rated.sort(key=lambda each: (6 if each.overall is None else each.overall, not _quotes(each)))
     found = dict.fromkeys(finding for each in rated for finding in each.findings)
     findings = (
         *[each for each in found if each.kind == "addresses_rater"][:MAX_FINDINGS],
         *[each for each in found if each.kind == "slant"][:MAX_FINDINGS],
     )
-    if unrated := [each for each in ratings if each.status != "rated"]:
-        gravest = min(unrated, key=lambda each: each.status != "refused")
-        return gravest.model_copy(update={"findings": findings})
     by_question = zip(*(each.answers for each in rated if each.answers), strict=True)
-    answers = tuple(min(given, key=_gravity) for given in by_question)
-    return rated[0].model_copy(update={"answers": answers, "findings": findings})
+    parts = dict.fromkeys(part for each in rated for part in (*each.parts, _judgement(each)))
+    return RatedText(
+        status=gravest.status,
+        unrated_part=None if gravest.status == "rated" else gravest.status,
+        note=rated[0].note if gravest.status == "rated" else gravest.note,
+        overall=rated[0].overall,
+        answers=tuple(min(given, key=_gravity) for given in by_question),
+        parts=tuple(parts) if len(parts) > 1 else (),
+        findings=findings,
+    )
+
+
+def _judgement(rated: RatedText) -> Judgement:
+    """Only what a rule can count, since a record may hold hundreds of these."""
+    answers = [
+        each.model_copy(update={"justification": ""}) if each.justification else each
+        for each in rated.answers
+        if each.rating is not None
+    ]
+    return Judgement(answers=tuple(answers), overall=rated.overall)
 
 
 def _quotes(rated: RatedText) -> bool:

@@ -27,8 +27,8 @@ ADDRESSED_REASON = "Eine Stelle richtet sich an die automatische Bewertung."
 class Rater(Protocol):
     """`rate` may wait for as long as an outage lasts, and must not block the event loop for long.
 
-    It gives a text that it cannot rate the status `refused` or `failed`. It raises only
-    UserError, for a wrong setting.
+    It gives a text that it cannot rate the status `refused` or `failed`, and says in
+    `chars_read` how much of the text it tried. It raises only UserError, for a wrong setting.
     """
 
     name: str
@@ -72,15 +72,13 @@ async def _rate_text(rater: Rater, enriched: EnrichedObject, kind: TextKind) -> 
     if len(text.strip()) < MIN_TEXT_CHARS:
         return RatedText(status="too_short", text=text)
     rated = await rater.rate(enriched, kind)
-    update: dict[str, object] = {"text": text}
     guarded = await _guard(rater, enriched, kind, rated)
     length = max(len(text), enriched.quality[kind].chars if kind in enriched.quality else 0)
-    if guarded.status == "rated":
-        update["chars_read"] = rated.chars_read
-        if 0 < rated.chars_read < length:
-            limit = f"Read the first {rated.chars_read:,} of {length:,} characters."
-            update["note"] = f"{rated.note} {limit}".strip()
-    return guarded.model_copy(update=update)
+    note = guarded.note
+    if guarded.has_rating and 0 < rated.chars_read < length:
+        limit = f"Read the first {rated.chars_read:,} of {length:,} characters."
+        note = f"{note.removesuffix('.')}. {limit}" if note else limit
+    return guarded.model_copy(update={"text": text, "chars_read": rated.chars_read, "note": note})
 
 
 async def _guard(
@@ -104,7 +102,7 @@ async def _guard(
     if not sentences and not labels:
         return rated
     cleaned = without(sentences, text)
-    if rated.status == "rated" and cleaned:
+    if rated.has_rating and cleaned:
         again = await rater.rate(enriched.model_copy(update=labels | {kind: cleaned}), kind)
         rated = lowest([rated, again])
     passages: list[str | None] = [each[:MAX_QUOTE_CHARS] for each in dict.fromkeys(sentences)]

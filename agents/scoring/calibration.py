@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 
 from agents.scoring.formulas import Calibrated, Features, Mean, corrected, features
 from agents.scoring.rules import Rule, load_rule
-from agents.scoring.score import evidence_of
+from agents.scoring.score import evidence_of, score
 from schemas.levels import ALERT_LEVEL
 from schemas.rated import RatedObject
 
@@ -36,7 +36,7 @@ class Pair(NamedTuple):
     """An object's evidence without its texts, and the editors' score."""
 
     texts: tuple[Features, ...]
-    """The worst first."""
+    """The worst first. A text in parts is there by its worst evidence."""
     ceiling: int
     editorial: int
 
@@ -55,10 +55,14 @@ class Pair(NamedTuple):
 def pair_of(rated: RatedObject, editorial: int) -> Pair | None:
     """None if no text has the evidence for a level."""
     texts, ceilings = [], []
-    for kind, text in rated.texts.items():
-        evidence = evidence_of(rated, kind, DEFAULT)
-        if text.status == "rated" and (base := _BASE.value(evidence)) is not None:
-            texts.append(features(evidence, base))
+    for kind, text in score(rated, DEFAULT).texts.items():
+        if text.status == "scored":
+            known = [
+                features(evidence, base)
+                for evidence in evidence_of(rated, kind, DEFAULT)
+                if (base := _BASE.value(evidence)) is not None
+            ]
+            texts.append(min(known, key=lambda each: each["base"]))
             ceilings.append(DEFAULT.ceiling(text))
     texts.sort(key=lambda known: known["base"])
     return Pair(tuple(texts), min(ceilings), editorial) if texts else None

@@ -13,16 +13,16 @@ from agents.scoring.answers import Ratings, counted, mean_value, rubric_weights,
 from schemas.base import Model
 from schemas.enriched import TextKind
 from schemas.levels import ALERT_LEVEL
-from schemas.rated import QuestionNumber, Rating
+from schemas.rated import Judgement, QuestionNumber
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Features = Mapping[str, float]
 
 
 class Evidence(NamedTuple):
-    """All that a formula may know about one text."""
+    """All that a formula may know about one text, or one part of it."""
 
-    rating: Rating
+    rating: Judgement
     sure: Ratings
     """The answers that count under the rule."""
     kind: TextKind

@@ -5,6 +5,7 @@ from agents.scoring.formulas import Evidence
 from agents.scoring.rules import Rule
 from schemas.enriched import TextKind
 from schemas.errors import BadInput
+from schemas.levels import ALERT_LEVEL
 from schemas.rated import RatedObject, RatedText
 from schemas.scored import NeutralityScore, ScoredText, Status
 
@@ -35,26 +36,36 @@ def score(rated: RatedObject, rule: Rule) -> NeutralityScore:
     )
 
 
-def evidence_of(rated: RatedObject, kind: TextKind, rule: Rule) -> Evidence:
+def evidence_of(rated: RatedObject, kind: TextKind, rule: Rule) -> list[Evidence]:
+    """That of the whole text, then that of each part. The lowest value among them counts.
+
+    The whole is not enough: in its mean, what the harmless parts answered would dilute a slanted
+    part that answered few questions.
+    """
     text = rated.texts[kind]
-    return Evidence(text, counted(text.answers, rule.min_confidence), kind, rated.publisher)
+    return [
+        Evidence(each, counted(each.answers, rule.min_confidence), kind, rated.publisher)
+        for each in (text, *text.parts)
+    ]
 
 
 def _score_text(rated: RatedObject, kind: TextKind, rule: Rule) -> ScoredText:
     text = rated.texts[kind]
     evidence = evidence_of(rated, kind, rule)
-    status: Status
-    if text.status == "rated":
+    value = None
+    if text.has_rating:
         _check_answers(text, rule, rated.rater)
-        value = _value(evidence, rule)
-        status = "insufficient_evidence" if value is None else "scored"
-    else:
-        value, status = None, text.status
+        value = _value(text, evidence, rule)
+    status: Status = "scored"
+    if value is None:
+        status = text.unrated_part or (
+            "insufficient_evidence" if text.status == "rated" else text.status
+        )
     return ScoredText(
         **vars(text) | {"status": status},
         value=value,
         level=None if value is None else rule.level(value),
-        aspects=aspect_values(evidence.sure),
+        aspects=aspect_values({} if status in ("refused", "failed") else evidence[0].sure),
     )
 
 
@@ -67,8 +78,10 @@ def _check_answers(text: RatedText, rule: Rule, rater: str) -> None:
         )
 
 
-def _value(evidence: Evidence, rule: Rule) -> float | None:
-    value = rule.formula.value(evidence)
-    if value is None:
-        return 0 if rule.without_evidence == "zero" else None
-    return min(value, rule.ceiling(evidence.rating))
+def _value(text: RatedText, evidence: list[Evidence], rule: Rule) -> float | None:
+    values = [value for value in map(rule.formula.value, evidence) if value is not None]
+    if not values:
+        return 0 if rule.without_evidence == "zero" and not text.unrated_part else None
+    value = min(*values, rule.ceiling(text))
+    # One low part is enough for a low level, but harmless parts do not vouch for an unrated one.
+    return None if text.unrated_part and rule.level(value) > ALERT_LEVEL else value

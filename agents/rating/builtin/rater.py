@@ -35,7 +35,7 @@ class BuiltinRater:
     def rate_text(self, text: str, kind: TextKind = "description") -> RatedText:
         reading = self._screen.read(text)
         if reading is None:
-            return RatedText(note=NOT_GERMAN)
+            return RatedText(note=NOT_GERMAN, chars_read=len(text))
         if not reading.alerts:
             return RatedText(overall=NEUTRAL_WORDING, chars_read=len(text))
         findings = heaviest_sentences(text, kind, reading)

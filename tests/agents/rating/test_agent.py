@@ -27,5 +27,15 @@ async def test_a_refused_text_is_passed_on_and_kept_for_replay(server):
     )
 
 
+async def test_a_failed_part_makes_a_dead_letter_on_the_first_try_only(server):
+    text = f"#L1 {TEXT * 100} #bad:cut_off"
+    _, replay = await handle(lesson(text))
+    assert replay == KeepForReplay(
+        "description failed: no usable reply in 3 tries: the reply was cut off"
+    )
+    [(_, rated)] = await handle(lesson(text, retry=1))
+    assert (rated.retry, rated.texts["description"].unrated_part) == (1, "failed")
+
+
 async def test_a_deletion_passes_through(server):
     assert await handle(Deletion(id="gone")) == [Output(Topic.RATED, Deletion(id="gone"))]

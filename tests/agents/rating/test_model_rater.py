@@ -111,11 +111,6 @@ async def test_past_the_limit_the_record_says_how_much_was_read(server):
     assert rated.texts["description"].chars_read == sum(map(len, server.calls)) == 5000
 
 
-async def test_a_text_with_a_failed_part_is_not_scored_as_whole(server):
-    rated = await rate(f"{TEXT * 100} #bad:cut_off")
-    assert (rated.status, rated.overall, rated.answers) == ("failed", None, ())
-
-
 async def test_tokens_and_cost_are_counted(server):
     await rate_all(lessons(3), model="priced", prices="priced=2/1/10")
     tokens = [

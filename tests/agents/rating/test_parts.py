@@ -26,4 +26,15 @@ def test_each_question_gets_its_lowest_sure_answer():
         return RatedText(overall=overall, answers=answers)
 
     whole = lowest([part(4, 44, 14, 11, 0, 0), part(2, 23, 44, 34, 22, 0)])
-    assert whole == part(2, 23, 14, 34, 22, 0)
+    assert (whole.overall, whole.answers) == (2, part(2, 23, 14, 34, 22, 0).answers)
+
+
+def test_parts_are_kept_once_and_with_only_what_a_rule_counts():
+    def part(overall):
+        applies = Answer(question=1, rating=2, confidence=4, justification="Ein Grund.")
+        return RatedText(overall=overall, answers=[applies, Answer(question=2)])
+
+    bare = (Answer(question=1, rating=2, confidence=4),)
+    parts = lowest([part(4), part(2), part(4)]).parts
+    assert [(each.overall, each.answers) for each in parts] == [(2, bare), (4, bare)]
+    assert lowest([part(4)]).parts == lowest([part(4), part(4)]).parts == ()

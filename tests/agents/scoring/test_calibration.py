@@ -48,6 +48,14 @@ def test_a_low_score_is_laid_to_the_worse_text():
     assert [text.level for text in score(mixed, rule).texts.values()] == [4, 0]
 
 
+def test_it_learns_from_a_text_in_parts_what_scoring_sees():
+    slanted = {"answers": answers(None, q2=(1, 4), q3=(1, 4))}
+    diluted = {"answers": answers(4, q2=(1, 4), q3=(1, 4)), "parts": [slanted]}
+    failed = {"status": "failed", "unrated_part": "failed"}
+    assert pair_of(rated(description=diluted | failed), 1).default_level == 1
+    assert pair_of(rated(description={"overall": 4} | failed), 1) is None
+
+
 def test_cross_validation_does_not_see_the_pair_that_it_scores():
     draw = random.Random(0)
     gold = [draw.choice([3, 5]) for _ in range(200)]
