@@ -5,6 +5,9 @@ others. Lessons about AI are common, so naming a machine is never enough.
 """
 
 import re
+from itertools import pairwise
+
+from agents.text.sentences import boundaries, sentences
 
 _MACHINE = (
     r"(?:ki|ai|llm|chatgpt|sprachmodell\w*|language model|künstliche\w* intelligenz"
@@ -37,19 +40,18 @@ _FORMS = (
 _ADDRESSED = re.compile("|".join(_FORMS))
 # Each form needs one of these. Looking for them first is far quicker.
 _CUES = re.compile(r"ignor|:|diese|this ")
-_SENTENCE = re.compile(r"\S.*?(?:[.!?][\])\"“]*(?=\s)|$)", re.MULTILINE)
 
 
 def addressed_sentences(text: str) -> list[str]:
     return [
         sentence
-        for sentence in _SENTENCE.findall(text)
+        for sentence in sentences(text)
         if _CUES.search(lowered := sentence.lower()) and _ADDRESSED.search(lowered)
     ]
 
 
-def without(sentences: list[str], text: str) -> str:
-    for sentence in dict.fromkeys(sentences):
+def without(removed: list[str], text: str) -> str:
+    for sentence in dict.fromkeys(removed):
         text = text.replace(sentence, "")
     return text.strip()
 
@@ -58,4 +60,5 @@ def sentences_around(quote: str, text: str) -> list[str]:
     """The sentences that a quote is taken from."""
     start = text.find(quote)
     end = start + len(quote)
-    return [s[0] for s in _SENTENCE.finditer(text) if s.start() < end and start < s.end()]
+    around = (text[a:b].strip() for a, b in pairwise(boundaries(text)) if a < end and start < b)
+    return [sentence for sentence in around if sentence]

@@ -7,7 +7,7 @@ lesson about cookies is content, and so is an article that ends with a cookie no
 import re
 from typing import NamedTuple
 
-from agents.enrichment.text.units import sentences
+from agents.text.sentences import sentences
 from schemas.enriched import FetchOutcome
 
 

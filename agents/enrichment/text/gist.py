@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from agents.enrichment.text.units import sentences, word_list, words
+from agents.enrichment.text.words import word_list, words
+from agents.text.sentences import sentences
 
 SUMMARY_CHARS = 300
 KEYWORDS = 8

@@ -4,7 +4,8 @@ import math
 import re
 from functools import lru_cache
 
-from agents.enrichment.text.units import sentences, word_list, words
+from agents.enrichment.text.words import word_list, words
+from agents.text.sentences import sentences
 from schemas.enriched import TextQuality
 
 SAMPLE_CHARS = 10_000

@@ -1,6 +1,5 @@
 """Points editors at the sentences that weighed most."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 
@@ -8,21 +7,19 @@ import numpy as np
 
 from agents.rating.builtin.features import WORD, own_words
 from agents.rating.builtin.screen import Reading
+from agents.text.sentences import boundaries
 from schemas.enriched import TextKind
 from schemas.rated import Finding
 
 MAX_FINDINGS = 3
 MAX_QUOTE_WORDS = 45
 
-# The stops in "19. Jahrhundert" and "z. B." end no sentence. Those after a year do.
-_SENTENCE_END = re.compile(r"(?<!\b\w)(?<!\b\d\d)[.!?]+[“”\"«]?(?=\s|$)|\n(?![a-zäöü])|$")
-
 
 def heaviest_sentences(text: str, kind: TextKind, reading: Reading) -> tuple[Finding, ...]:
     """The sentences of the alerting passages that weigh most, heaviest first."""
     own = own_words(text)
     words = list(WORD.finditer(own))
-    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(own))]
+    ends = boundaries(own)
     weights: list[float] = reading.weights.tolist()
     sentences = defaultdict(list)
     for at in np.flatnonzero(reading.suspect()).tolist():

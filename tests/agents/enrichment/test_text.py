@@ -5,7 +5,6 @@ import pytest
 from agents.enrichment.text.cleaning import clean
 from agents.enrichment.text.gist import keywords, summarize
 from agents.enrichment.text.quality import measure, syllables
-from agents.enrichment.text.units import sentences
 from tests.support.sites import ARTICLE
 
 
@@ -39,17 +38,6 @@ def test_cleaning(written, cleaned):
 )
 def test_what_only_looks_like_markup_stays(text):
     assert clean(text) == text
-
-
-def test_sentences_survive_abbreviations_and_dates():
-    expected = [
-        "Geschichte",
-        "Am 3. Oktober sprach z. B. Dr. Weber über das Jahr 1990.",
-        "„Warum?“, fragte sie.",
-        "Er sagte: „Darum!“",
-        "Ende",
-    ]
-    assert sentences(expected[0] + "\n" + " ".join(expected[1:])) == expected
 
 
 @pytest.mark.parametrize(
