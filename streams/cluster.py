@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 
-from schemas.errors import Outage, UserError
+from schemas.errors import KafkaUnreachable, Outage, UserError
 from streams.retry import Retrier
 from streams.settings import KafkaSettings
 from streams.topics import Topic
@@ -35,16 +35,12 @@ async def through_outages(call: Callable[[], Awaitable[T]]) -> T:
     async def attempt() -> T:
         try:
             return await call()
-        except (KafkaError, Unreachable) as error:
-            if isinstance(error, Unreachable | KafkaTimeoutError) or error.retriable:
+        except (KafkaError, KafkaUnreachable) as error:
+            if isinstance(error, KafkaUnreachable | KafkaTimeoutError) or error.retriable:
                 raise Outage(f"Kafka: {error!r}") from error
             raise
 
     return await Retrier(first_pause=0.1, longest_pause=5).call(attempt)
-
-
-class Unreachable(UserError):
-    """No broker answers. That stops a command at its start, and is waited out later on."""
 
 
 @dataclass(frozen=True)
@@ -102,13 +98,13 @@ class Cluster:
 
     @asynccontextmanager
     async def connect(self, client_type: Any, *topics: str, **options: Any) -> AsyncIterator[Any]:
-        """A started aiokafka client. Raises UserError if the cluster cannot be reached."""
+        """A started aiokafka client. Raises KafkaUnreachable."""
         client = client_type(*topics, bootstrap_servers=self.servers, **self.security, **options)
         try:
             try:
                 await client.start()
             except KafkaError as error:
-                raise Unreachable(
+                raise KafkaUnreachable(
                     f"Cannot connect to Kafka at {','.join(self.servers)}: check the address, "
                     f"TLS and SASL settings ({type(error).__name__})."
                 ) from error
