@@ -10,9 +10,12 @@ import httpx
 
 from agents.enrichment.fetching.addresses import RefusedAddress
 from schemas.enriched import FetchOutcome
+from schemas.errors import NeutralityError
 
 
-class FetchFailure(Exception):
+class FetchFailure(NeutralityError):
+    """Becomes the object's fetch outcome, and never a dead letter."""
+
     def __init__(self, outcome: FetchOutcome, cause: str = "", *, passing: bool = False) -> None:
         super().__init__(outcome, cause)
         self.outcome = outcome
