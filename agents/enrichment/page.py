@@ -6,7 +6,7 @@ from schemas.enriched import FetchOutcome
 
 
 class Page(NamedTuple):
-    """Its texts are cleaned. `text` is empty unless the outcome is `ok`."""
+    """Its texts are cleaned. With an outcome other than `ok`, `text` is at most a part."""
 
     outcome: FetchOutcome
     text: str = ""

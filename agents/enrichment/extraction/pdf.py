@@ -3,6 +3,7 @@
 import re
 
 import pypdfium2
+from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
 from agents.enrichment.page import Page
 from agents.enrichment.text.cleaning import clean, clean_line
@@ -16,15 +17,25 @@ def read_pdf(body: bytes) -> Page:
     try:
         with pypdfium2.PdfDocument(body) as document:
             subject = document.get_metadata_value("Subject")
-            text = clean("\n".join(map(_page_text, document)))
+            pages = list(map(_read_page, document))
     except pypdfium2.PdfiumError:
         return Page(FetchOutcome.BROKEN_PDF)
+    text = clean("\n".join(text for text, _ in pages))
     if len(text) < MIN_TEXT_CHARS:
         return Page(FetchOutcome.NO_TEXT, summary=clean_line(subject[:5000]))
-    return Page(FetchOutcome.OK, _WRAPPED.sub(" ", text), "pdf")
+    outcome = FetchOutcome.NO_TEXT if any(is_scan for _, is_scan in pages) else FetchOutcome.OK
+    return Page(outcome, _WRAPPED.sub(" ", text), "pdf")
 
 
-def _page_text(page: pypdfium2.PdfPage) -> str:
+def _read_page(page: pypdfium2.PdfPage) -> tuple[str, bool]:
+    """Its text, and whether it is a scan: mostly picture, with no more text than a footer."""
     text: str = page.get_textpage().get_text_range()
+    is_scan = len(text.strip()) < MIN_TEXT_CHARS and _picture_share(page) > 0.5
     page.close()
-    return text
+    return text, is_scan
+
+
+def _picture_share(page: pypdfium2.PdfPage) -> float:
+    boxes = (each.get_bounds() for each in page.get_objects([FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return float(area / (page.get_width() * page.get_height()))

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import trafilatura
+from lxml.etree import HTMLParser, fromstring
 from lxml.html import HtmlElement
 
 from agents.enrichment.extraction.junk import junk_kind
@@ -24,12 +25,15 @@ _MENUS = "//nav | //footer | //*[@role='navigation']"
 _BREAKS_GOOSE = re.compile(
     r"<\?xml[^<>]*>|<meta[^<>]*charset[^<>]*>|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.IGNORECASE
 )
+# A browser shows what follows these, and the parser would drop it.
+_END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 # Behind these, the page's metadata is still that of the material.
 _CURTAINS = (FetchOutcome.NO_TEXT, FetchOutcome.COOKIE_WALL, FetchOutcome.NEEDS_JAVASCRIPT)
 
 
 def read_html(html: str, extractor: Extractor) -> Page:
-    tree = trafilatura.load_html(html if "<html" in html[:300].lower() else f"<html>{html}</html>")
+    html = _END_TAGS.sub("", html)
+    tree = trafilatura.load_html(html if "<html" in html[:300].lower() else f"<html>{html}")
     if tree is None:
         return Page(FetchOutcome.EXTRACTION_FAILED if html.strip() else FetchOutcome.NO_TEXT)
     meta = _metadata(tree)
@@ -38,11 +42,14 @@ def read_html(html: str, extractor: Extractor) -> Page:
     keywords = [word.strip()[:100] for word in re.split("[,;]", meta.get("keywords", ""))]
 
     page = _best(_attempts(tree, html, extractor))
-    is_video = meta.get("og:type", "").startswith("video")
-    if page.text and is_video and summary and len(page.text) < SHORT_CHARS:
-        page = Page(FetchOutcome.NO_TEXT)
     if page.outcome not in (FetchOutcome.OK, *_CURTAINS):
         return page
+    if page.text and meta.get("og:type", "").startswith("video"):
+        # Nobody has watched the video, however much text stands around it.
+        is_links = summary and len(page.text) < SHORT_CHARS
+        page = Page(FetchOutcome.NO_TEXT, "" if is_links else page.text)
+    elif page.text and _parser_gives_up(html):
+        page = Page(FetchOutcome.EXTRACTION_FAILED, page.text)
     return page._replace(summary=summary, keywords=tuple(filter(None, keywords))[:KEYWORDS])
 
 
@@ -73,6 +80,13 @@ def _best(attempts: Iterator[str]) -> Page:
         new_chars = sum(len(line) for line in second.text.splitlines() if line not in first)
         return second if new_chars >= SHORT_CHARS else page
     return page if len(page.text) > len(second.text) else second
+
+
+def _parser_gives_up(html: str) -> bool:
+    """At 256 nested tags or a value of 10 MB, it silently drops the rest of the page."""
+    parser = HTMLParser(encoding="utf-8")
+    fromstring(html.encode(), parser)
+    return bool(parser.error_log.filter_from_fatals())
 
 
 def _metadata(tree: HtmlElement) -> dict[str, str]:

@@ -1,8 +1,10 @@
 """All texts here are model-written."""
 
 import gzip
+import io
 import json
 
+import pypdfium2
 import pytest
 
 from agents.enrichment.extraction.documents import extract
@@ -110,6 +112,23 @@ def test_a_page_without_text_keeps_its_summary():
         assert (page.text, page.summary) == ("", SUMMARY)
 
 
+def test_a_video_is_unread_however_much_text_stands_around_it():
+    page = read(html(ARTICLE, head='<meta property="og:type" content="video.other">'))
+    assert (page.outcome, page.text) == ("no_text", ARTICLE)
+
+
+@pytest.mark.parametrize(
+    "obstacle", ["<div>" * 300, f"<img src='{'a' * 11_000_000}'>"], ids=["deep", "huge"]
+)
+def test_a_page_that_the_parser_leaves_halfway_is_not_ok(obstacle):
+    page = read(f"<html><body><p>{ARTICLE}</p>{obstacle}<p>{SUMMARY}</p>")
+    assert (page.outcome, page.text) == ("extraction_failed", ARTICLE)
+
+
+def test_text_after_the_end_tags_is_read():
+    assert SUMMARY in read(f"<html><body><p>{ARTICLE}</p></body></html><p>{SUMMARY}</p>").text
+
+
 def test_the_summary_of_an_error_page_is_not_that_of_the_material():
     assert read(html("Diese Seite wurde leider nicht gefunden.", head=DESCRIBED)).summary == ""
 
@@ -152,6 +171,22 @@ def test_a_pdf_is_read_whatever_it_is_called(media_type):
         "Arbeitsblatt\nBeschreibe in eigenen Worten, wie grüne Pflanzen mit dem Licht der Sonne "
         "aus Wasser und Luft ihren Traubenzucker herstellen."
     )
+
+
+@pytest.mark.parametrize(("picture", "outcome"), [(100, "no_text"), (20, "ok")])
+def test_a_scanned_page_among_others_shows_and_a_logo_does_not(picture, outcome):
+    body = io.BytesIO()
+    with pypdfium2.PdfDocument(pdf(ARTICLE[:63])) as document:
+        image = pypdfium2.PdfImage.new(document)
+        image.set_bitmap(pypdfium2.PdfBitmap.new_native(8, 8, pypdfium2.raw.FPDFBitmap_Gray))
+        image.set_matrix(pypdfium2.PdfMatrix().scale(picture, picture))
+        second = document.new_page(100, 100)
+        second.insert_obj(image)
+        second.gen_content()
+        document.save(body)
+    page = extract(body.getvalue(), "application/pdf", None, "auto")
+
+    assert (page.outcome, page.text) == (outcome, ARTICLE[:63])
 
 
 @pytest.mark.parametrize(

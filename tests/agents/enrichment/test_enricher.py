@@ -22,6 +22,7 @@ async def test_the_record_and_the_metrics_say_where_the_text_came_from(sites):
             "/page": reply(html(ARTICLE).encode("cp1252"), "text/html; charset=utf-8"),
             "/sheet": reply(pdf(ARTICLE[:63]), "application/pdf"),
             "/video": reply(html(head=f'<meta name="description" content="{ARTICLE[:63]}">')),
+            "/deep": reply(html(ARTICLE, "<div>" * 300)),
             "/broken": reply(b"%PDF-1.7 and no more", "application/pdf"),
         }
     )
@@ -29,6 +30,7 @@ async def test_the_record_and_the_metrics_say_where_the_text_came_from(sites):
         "/page": ("ok", "page", ARTICLE),
         "/sheet": ("ok", "pdf", ARTICLE[:63]),
         "/video": ("no_text", "summary", ARTICLE[:63]),
+        "/deep": ("extraction_failed", "page", ARTICLE),
         "/broken": ("broken_pdf", "none", ""),
         "/gone": ("not_found", "none", ""),
     }
