@@ -1,1 +1,1 @@
-"""The front doors: settings, command line, HTTP, the edu-sharing poller and the demo."""
+"""The front doors: the command line, files, reports, the web layer and the demo."""

@@ -1,7 +1,7 @@
 """The `neutrality` command.
 
-Each command is a function in a module of this package. It imports what it needs when it is
-called, so that `--help` stays quick.
+Each command is a function in the module of its name. A larger one is a package, with its logic
+beside it. A command imports what it needs when it is called, so that `--help` stays quick.
 """
 
 import sys
@@ -9,7 +9,7 @@ from importlib import import_module
 
 import typer
 
-from neutrality.cli.letters import dead_letters
+from neutrality.cli.dead_letters import commands as letter_commands
 from schemas.errors import UserError
 
 _COMMANDS = (
@@ -38,7 +38,7 @@ app = typer.Typer(
 
 for name in _COMMANDS:
     app.command()(getattr(import_module(f"{__name__}.{name}"), name))
-app.add_typer(dead_letters, name="dead-letters")
+app.add_typer(letter_commands, name="dead-letters")
 
 
 def main() -> None:

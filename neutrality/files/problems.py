@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from typing import Self
 
 from neutrality.files.row import Place, Row
+from neutrality.files.terminal import printable
 from schemas.base import explain
-from schemas.errors import UserError
+from schemas.errors import BadInput, UserError
 
 MOST_SHOWN = 200
 
@@ -21,20 +22,19 @@ class Problems:
     def __init__(self) -> None:
         self.count = 0
 
-    def add(self, where: Row | Place, cause: str | ValueError) -> None:
+    def add(self, where: Row | Place, cause: str | ValueError | BadInput) -> None:
         self.count += 1
         if self.count <= MOST_SHOWN:
             place = where.place if isinstance(where, Row) else where
-            message = f"{place}: {cause if isinstance(cause, str) else explain(cause)}"
-            # A file's content must not steer the terminal.
-            print("".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+            reason = explain(cause) if isinstance(cause, ValueError) else cause
+            print(printable(f"{place}: {reason}"), file=sys.stderr)
 
     @contextmanager
     def at(self, where: Row | Place) -> Iterator[None]:
-        """A ValueError ends the block and becomes a problem of this row."""
+        """A ValueError or BadInput ends the block and becomes a problem of this row."""
         try:
             yield
-        except ValueError as error:
+        except (ValueError, BadInput) as error:
             self.add(where, error)
 
     def __enter__(self) -> Self:

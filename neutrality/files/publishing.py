@@ -12,7 +12,6 @@ from neutrality.files.problems import Problems
 from neutrality.files.row import Place
 from neutrality.files.rows import read_rows
 from neutrality.files.tally import Tally
-from schemas.errors import BadInput
 from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject
 from streams.broker.shared import open_cluster
 from streams.publisher import open_publisher
@@ -40,12 +39,9 @@ async def publish_file(settings: KafkaSettings, path: Path, problems: Problems) 
             place, event = item
             topic, kind = _KINDS[type(event)]
             message = event.model_dump_json(exclude_unset=True).encode()
-            try:
+            with problems.at(place):
                 async with turns[hash(event.id) % len(turns)]:
                     await publisher.send_bytes(topic, event.id.encode(), message)
-            except BadInput as error:
-                problems.add(place, str(error))
-            else:
                 tally.count(kind)
 
         with Tally("Sent") as tally:

@@ -14,8 +14,6 @@ from neutrality.files.tables import HEAD_ROWS, Hints, csv_rows
 from neutrality.files.text import text_lines
 from schemas.errors import UserError
 
-__all__ = ["Row", "read_rows"]
-
 _HEAD_BYTES = 1 << 20
 _JSON_START = re.compile(r'\s*(\{|\[\s*([\[{\]"\d]|$))')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")

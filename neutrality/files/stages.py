@@ -107,7 +107,7 @@ async def _run(
         try:
             result = await process(job.input)
         except BadInput as error:
-            problems.add(job.place, str(error))
+            problems.add(job.place, error)
             return None
         if isinstance(result, EnrichedObject):
             tally.count(f"fetch {result.fetch}")

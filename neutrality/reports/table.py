@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from neutrality.files.terminal import printable
 from neutrality.reports.dataset import Dataset
 from neutrality.reports.results import Result
 from neutrality.reports.wording import interval, label, number
@@ -11,8 +12,7 @@ def table(dataset: Dataset, results: list[Result]) -> str:
     lines = [line for result in results for line in (*_block(dataset, result), "")]
     if dataset.without_gold:
         lines.append(f"Rows left out for want of a gold label: {dataset.without_gold:,}")
-    # Names of groups come from the file, and must not steer the terminal.
-    return "\n".join("".join(filter(str.isprintable, line)).rstrip() for line in lines).rstrip()
+    return "\n".join(printable(line).rstrip() for line in lines).rstrip()
 
 
 def _block(dataset: Dataset, result: Result) -> Iterator[str]:

@@ -11,7 +11,7 @@ import krippendorff
 import numpy as np
 import pytest
 
-from neutrality.dead_letters import open_letters
+from neutrality.cli.dead_letters.letters import open_letters
 from neutrality.settings import Settings
 from streams.cluster import Cluster
 from streams.publisher import open_publisher

@@ -8,9 +8,8 @@ from typing import Any
 from agents.scoring.rules import Rule
 from agents.scoring.score import score
 from neutrality.files.problems import Problems
-from neutrality.files.row import is_missing, list_columns
-from neutrality.files.rows import Row, read_rows
-from schemas.errors import BadInput
+from neutrality.files.row import Row, is_missing, list_columns
+from neutrality.files.rows import read_rows
 from schemas.levels import read_level
 from schemas.rated import RatedObject
 from schemas.scored import NeutralityScore
@@ -30,15 +29,9 @@ def scored_rows(
 ) -> Iterator[tuple[Row, list[NeutralityScore]]]:
     """Each row with its score by each rule."""
     for row in read_rows(path, problems):
-        try:
+        with problems.at(row):
             rated = rated_object(row)
-            scores = [score(rated, rule) for rule in rules]
-        except ValueError as error:
-            problems.add(row, error)
-        except BadInput as error:
-            problems.add(row, str(error))
-        else:
-            yield row, scores
+            yield row, [score(rated, rule) for rule in rules]
 
 
 def other_columns(row: Row) -> dict[str, Any]:

@@ -32,9 +32,9 @@ def score(
 ) -> None:
     """Score stored answers again, or compare rules. Calls no model."""
     from agents.scoring.rules import load_rule
+    from neutrality.files.answers import other_columns, scored_rows
     from neutrality.files.output import write_line
     from neutrality.files.problems import Problems
-    from neutrality.rules.stored import other_columns, scored_rows
 
     settings = start(rule=rule)
     rules = {each.label: each for each in map(load_rule, [settings.rule, *(compare or ())])}
@@ -49,7 +49,7 @@ def score(
 
         from rich.console import Console
 
-        from neutrality.rules.comparison import compare_rules
+        from neutrality.cli.score.comparison import compare_rules
 
         comparison = compare_rules(list(rules), (scores for _, scores in rows))
         if json:

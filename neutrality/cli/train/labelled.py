@@ -9,11 +9,11 @@ from rich.table import Table
 
 from agents.rating.builtin.training import FOLDS, Example, Trained
 from agents.statistics import Confusion, measure
+from neutrality.cli.tables import table
 from neutrality.files.objects import HEADER_HINTS, learning_object
 from neutrality.files.problems import Problems
-from neutrality.files.row import list_columns
-from neutrality.files.rows import Row, read_rows
-from neutrality.tables import table
+from neutrality.files.row import Row, list_columns
+from neutrality.files.rows import read_rows
 from schemas.enriched import MIN_TEXT_CHARS, TEXT_KINDS
 from schemas.errors import UserError
 from schemas.incoming import LearningObject

@@ -29,9 +29,9 @@ def calibrate(
 
     from agents.scoring.calibration import learn_rule
     from agents.scoring.rules import save_rule
+    from neutrality.cli.calibrate.calibrating import from_file, from_store, judge, select
     from neutrality.files.output import write_line
     from neutrality.files.problems import Problems
-    from neutrality.rules.calibrating import from_file, from_store, judge, select
 
     settings = start()
     with Problems() as problems:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rich.table import Table
 
-from neutrality.tables import table
+from neutrality.cli.tables import table
 from schemas.levels import ALERT_LEVEL, LEVELS
 from schemas.scored import NeutralityScore
 

@@ -12,8 +12,8 @@ from agents.similarity.settings import GroupingSettings
 from agents.similarity.vectors import Dense
 from neutrality.files.objects import HEADER_HINTS
 from neutrality.files.problems import Problems
-from neutrality.files.row import list_columns
-from neutrality.files.rows import Row, read_rows
+from neutrality.files.row import Row, list_columns
+from neutrality.files.rows import read_rows
 from schemas.errors import BadInput, Fault, Outage, UserError
 from streams.retry import Retrier
 

@@ -6,6 +6,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from neutrality.files.terminal import printable
+
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Names on the left and figures on the right. Cells are text, never markup or control codes."""
@@ -18,4 +20,4 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
 
 
 def _text(cell: object) -> Text:
-    return Text("".join(each if each.isprintable() else " " for each in str(cell)))
+    return Text(printable(str(cell)))

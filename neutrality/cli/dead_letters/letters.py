@@ -1,7 +1,8 @@
 """Finds dead letters, and sends their originals again."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 
+from neutrality.files.terminal import printable
 from schemas.base import Event
 from schemas.dead_letters import DeadLetter
 from schemas.errors import UserError
@@ -12,14 +13,26 @@ from streams.publisher import Publisher
 from streams.topics import Topic
 
 
-async def open_letters(cluster: Cluster) -> AsyncIterator[DeadLetter]:
-    """The letters that have not been replayed, oldest first, each once."""
+async def open_letters(
+    cluster: Cluster, ids: Collection[str] = (), stage: str | None = None
+) -> AsyncIterator[DeadLetter]:
+    """The letters that have not been replayed, oldest first, each once. No `ids` means all."""
+    missing = set(ids)
     seen = {record.json()["id"] async for record in read_all(cluster, Topic.REPLAYS)}
     async for record in read_all(cluster, Topic.DEAD_LETTERS):
         letter = DeadLetter.model_validate_json(record.value)
-        if letter.id not in seen:
+        is_wanted = (not ids or letter.id in missing) and stage in (None, letter.stage)
+        if is_wanted and letter.id not in seen:
             seen.add(letter.id)
+            missing.discard(letter.id)
             yield letter
+    if missing:
+        raise UserError(f"There is no dead letter {min(missing)}, or it has been replayed.")
+
+
+def headline(letter: DeadLetter) -> str:
+    columns = (letter.id, letter.stage, letter.object_id or "-", letter.reason)
+    return "\t".join(map(printable, columns))
 
 
 async def original_of(cluster: Cluster, letter: DeadLetter) -> tuple[bytes | None, bytes]:
@@ -38,7 +51,7 @@ async def original_of(cluster: Cluster, letter: DeadLetter) -> tuple[bytes | Non
     raise UserError(f"The original of {letter.id} has been trimmed from its topic.")
 
 
-async def replay(cluster: Cluster, publisher: Publisher, letter: DeadLetter) -> None:
+async def send_again(cluster: Cluster, publisher: Publisher, letter: DeadLetter) -> None:
     """Send the original with its first arrival, so that it cannot outrank a newer version."""
     key, value = await original_of(cluster, letter)
     stamp = letter.stamp or Stamp(letter.timestamp, letter.partition, letter.offset)

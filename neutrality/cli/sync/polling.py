@@ -10,7 +10,7 @@ from streams.broker.shared import open_cluster
 from streams.tasks import until_first
 
 
-async def sync_command(settings: Settings, once: bool) -> None:
+async def poll(settings: Settings, once: bool) -> None:
     if not settings.sync_url:
         raise UserError("Give the repository's address, or set NEUTRALITY_SYNC_URL.")
     async with open_cluster(settings) as cluster, open_poller(settings, cluster) as poller:

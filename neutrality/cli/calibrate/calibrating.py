@@ -12,10 +12,10 @@ from agents.evaluation.store import queries
 from agents.evaluation.store.database import reading
 from agents.scoring.calibration import FOLDS, MIN_PAIRS, Pair, cross_validate, pair_of
 from agents.statistics import Confusion, Estimate, alert_quality, compare, estimate
+from neutrality.cli.tables import table
+from neutrality.files.answers import as_rated, rated_object
 from neutrality.files.problems import Problems
 from neutrality.files.rows import read_rows
-from neutrality.rules.stored import as_rated, rated_object
-from neutrality.tables import table
 from schemas.errors import UserError
 from schemas.levels import read_level
 from schemas.rated import RatedObject

@@ -42,24 +42,24 @@ def train(
     """Train the built-in rater on your own labels, beside naive Bayes and an SVM."""
     from rich.console import Console
 
-    from agents.rating.builtin import training as screen
+    from agents.rating.builtin import training
     from agents.rating.builtin.weights import save_weights
-    from neutrality import training
+    from neutrality.cli.train import labelled
     from neutrality.files.problems import Problems
 
     start()
     with Problems() as problems:
-        texts = training.LabelledTexts(label, group)
+        texts = labelled.LabelledTexts(label, group)
         for file in files:
             texts.read(file, problems)
         for reason, count in texts.left_out.items():
             typer.echo(f"Left out: {count:,} ({reason}).", err=True)
-        trained = screen.train(texts.examples, false_alerts)
-        Console().print(training.report(trained))
+        trained = training.train(texts.examples, false_alerts)
+        Console().print(labelled.report(trained))
         try:
             save_weights(trained[method].weights, out)
             if predictions:
-                predictions.write_bytes(b"".join(training.predictions(texts.examples, trained)))
+                predictions.write_bytes(b"".join(labelled.predictions(texts.examples, trained)))
         except OSError as error:
             raise UserError(f"Cannot write {error.filename or out}: {error.strerror}.") from error
         typer.echo(f"To use the weights, set NEUTRALITY_BUILTIN_WEIGHTS={out.resolve()}", err=True)

@@ -1,3 +1,5 @@
+"""`neutrality sync`."""
+
 from typing import Annotated
 
 import typer
@@ -13,8 +15,8 @@ def sync(
     ] = None,
 ) -> None:
     """Publish an edu-sharing repository's nodes, then follow its changes."""
+    from neutrality.cli.sync.polling import poll
     from neutrality.signals import run_until_stopped
-    from neutrality.sync_command import sync_command
 
     run = run_to_the_end if once else run_until_stopped
-    run(sync_command(start(sync_url=url, sync_since=since), once))
+    run(poll(start(sync_url=url, sync_since=since), once))

@@ -10,11 +10,11 @@ from agents.similarity.document import Document
 from agents.similarity.settings import GroupingSettings
 from agents.similarity.tuning import Outcome, Pair, Tuning, tune
 from agents.statistics import Estimate
+from neutrality.cli.group.source import PAIR_COLUMNS, criterion, with_vectors
+from neutrality.cli.tables import table
 from neutrality.files.output import write_line
 from neutrality.files.problems import Problems
-from neutrality.files.rows import Row
-from neutrality.grouping.source import PAIR_COLUMNS, criterion, with_vectors
-from neutrality.tables import table
+from neutrality.files.row import Row
 
 _LABELS = dict.fromkeys(("1", "1.0", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
     ("0", "0.0", "false", "falsch", "no", "nein"), False

@@ -9,11 +9,11 @@ from agents.similarity.document import Document, document_of
 from agents.similarity.groups import Dispute, Groups
 from agents.similarity.matching import Match, evidence, is_worth_showing, verify
 from agents.similarity.settings import GroupingSettings
+from neutrality.cli.group.source import criterion, with_vectors
 from neutrality.files.objects import learning_object
 from neutrality.files.output import write_lines
 from neutrality.files.problems import Problems
-from neutrality.files.rows import Row
-from neutrality.grouping.source import criterion, with_vectors
+from neutrality.files.row import Row
 from schemas.incoming import Deletion
 from schemas.scored import NeutralityScore
 

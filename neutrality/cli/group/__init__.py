@@ -36,9 +36,9 @@ def group(
     json: Annotated[bool, typer.Option("--json", help="Pairs: print the report as JSON.")] = False,
 ) -> None:
     """Group the copies in a file, or tune the threshold on labelled pairs."""
+    from neutrality.cli.group.objects import group_objects
+    from neutrality.cli.group.source import EMBEDDINGS_THRESHOLD, open_rows
     from neutrality.files.problems import Problems
-    from neutrality.grouping.objects import group_objects
-    from neutrality.grouping.source import EMBEDDINGS_THRESHOLD, open_rows
 
     settings = start(
         copy_threshold=threshold, embeddings_url=embeddings_url, embeddings_model=embeddings_model
@@ -49,7 +49,7 @@ def group(
     with Problems() as problems:
         rows, are_pairs = open_rows(file, problems)
         if are_pairs:
-            from neutrality.grouping.labelled import tune_pairs
+            from neutrality.cli.group.labelled import tune_pairs
 
             tune_pairs(rows, problems, settings, precision, same_from, as_json=json)
         else:

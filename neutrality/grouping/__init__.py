@@ -1,1 +1,0 @@
-"""What `neutrality group` reads and prints."""

@@ -1,1 +1,0 @@
-"""Works on stored answers: scores them again, compares rules and calibrates one."""
