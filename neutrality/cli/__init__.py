@@ -6,10 +6,12 @@ beside it. A command imports what it needs when it is called, so that `--help` s
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from neutrality.cli.dead_letters import commands as letter_commands
+from neutrality.files.terminal import printable
 from schemas.errors import UserError
 
 _COMMANDS = (
@@ -29,7 +31,6 @@ _COMMANDS = (
 )
 
 app = typer.Typer(
-    help="Rate learning objects for neutrality, and measure agreement with editors.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -41,8 +42,25 @@ for name in _COMMANDS:
 app.add_typer(letter_commands, name="dead-letters")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"neutrality-stream {version('neutrality-stream')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the release and exit.")
+    ] = False,
+) -> None:
+    """Rate learning objects for neutrality, and measure agreement with editors."""
+
+
 def main() -> None:
     try:
         app(prog_name="neutrality")
     except UserError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {printable(str(error))}")
