@@ -4,15 +4,35 @@ import time
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+)
 
 DAY_MS = 86_400_000
+MOST_EXACT_DIGITS = 15
+"""Of a whole number that has been a float, or a number in a spreadsheet."""
+
+
+def id_of_number(value: object) -> object:
+    """pandas writes the id 101 as 101.0. Raises ValueError if that has cost digits."""
+    if not (isinstance(value, float) and value.is_integer()):
+        return value
+    if abs(value) >= 10**MOST_EXACT_DIGITS:
+        raise ValueError(f"the id {value} may have lost digits: write it in quotation marks")
+    return int(value)
+
 
 Id = Annotated[
     str,
     StringConstraints(
         strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$"
     ),
+    BeforeValidator(id_of_number),
 ]
 Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 """A time without a zone is read as UTC."""

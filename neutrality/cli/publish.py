@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -8,6 +8,10 @@ from neutrality.cli.start import run_to_the_end, start
 
 def publish(
     file: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV or xlsx; - for stdin.")],
+    kind: Annotated[
+        Literal["objects", "scores"] | None,
+        typer.Option("--as", help="What the rows are. Unset: told by their content."),
+    ] = None,
 ) -> None:
     """Send a file's learning objects, deletions and editorial scores to Kafka."""
     from neutrality.files.problems import Problems
@@ -15,4 +19,4 @@ def publish(
 
     settings = start()
     with Problems() as problems:
-        run_to_the_end(publish_file(settings, file, problems))
+        run_to_the_end(publish_file(settings, file, problems, kind))

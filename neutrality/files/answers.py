@@ -7,6 +7,7 @@ from typing import Any
 
 from agents.scoring.rules import Rule
 from agents.scoring.score import score
+from neutrality.files.ids import read_id
 from neutrality.files.problems import Problems
 from neutrality.files.row import Row, is_missing, list_columns
 from neutrality.files.rows import read_rows
@@ -57,7 +58,7 @@ def rated_object(row: Row) -> RatedObject:
     return RatedObject.model_validate(
         {name: row.get(name) or "" for name in ("title", "url", "publisher")}
         | {
-            "id": row.fields.get("id"),
+            "id": read_id(row),
             "disciplines": [disciplines] if isinstance(disciplines, str) else disciplines or (),
             "editorial_score": None if editorial is None else read_level(editorial),
             "rater": row.get("rater") or "unknown",

@@ -2,20 +2,18 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
+from datetime import date, datetime
 from typing import Any
 
+from neutrality.files.ids import ID_COLUMNS, ROW_NUMBER_COLUMNS, checked_id
 from neutrality.files.problems import Problems
-from neutrality.files.row import Row, is_missing, list_columns
-from neutrality.files.rows import read_rows
+from neutrality.files.row import Row, is_missing, list_columns, read_flag
 from schemas.edu_sharing import node_fields
-from schemas.incoming import Deletion, EditorialScore, LearningObject, read_object
+from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject, read_object
 
 _OTHER_NAMES = {
-    "id": ("node_id", "nodeid", "object_id", "uuid", "kennung", "nr", "nr."),
+    "id": (*ID_COLUMNS, *ROW_NUMBER_COLUMNS),
     "title": ("titel",),
     "description": ("beschreibung", "text"),
     "full_text": ("additional_data.full_text", "fulltext", "volltext", "text"),
@@ -25,87 +23,102 @@ _OTHER_NAMES = {
     "modified_at": ("modifiedat", "geändert", "geändert_am"),
     "editorial_score": ("editorial-score", "score", "bewertung", "neutralität"),
     "editor": ("redakteur", "redakteurin"),
+    "comment": ("kommentar",),
     "rated_at": ("bewertet_am",),
     "deleted": ("gelöscht",),
 }
 HEADER_HINTS = frozenset({"id", "ref.id", "title", "titel", "description", "beschreibung", "url"})
+CONTENT = ("title", "description", "full_text", "url")
+LINE_ID = re.compile(r"line-\d+")
 
-_CONTENT = ("title", "description", "full_text", "url")
-_YES = {"true", "1", "yes", "ja", "wahr", "x"}
-_NO = {"false", "0", "no", "nein", "falsch"}
 _GERMAN_DATE = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})(?:,? +(\d\d?):(\d\d)(?::(\d\d))?)?")
 
 
-def read_objects(path: Path | str, problems: Problems) -> Iterator[tuple[Row, LearningObject]]:
-    """The learning objects of a file, each with its row. Deletions are left out."""
-    for row in read_rows(path, problems, hints=HEADER_HINTS):
-        with problems.at(row):
-            if isinstance(found := learning_object(row), LearningObject):
-                yield row, found
-
-
-def learning_object(row: Row) -> LearningObject | Deletion:
-    """For work without a broker, which needs no time of change. Raises ValueError.
+def learning_object(
+    row: Row, problems: Problems, needs_score: bool = False
+) -> LearningObject | Deletion:
+    """For work without a broker. Raises ValueError, also for a bad score if it is needed.
 
     In a table with no id column, the id is `line-` and the line's number.
     """
-    fields = _event_fields(row)
+    fields = event_fields(row)
     if row.in_table:
         fields.setdefault("id", f"line-{row.line}")
-    return _object(row, fields | {"modified_at": None})
+    found = object_of(row, fields)
+    if needs_score and (reason := found.bad_fields.get("editorial_score")):
+        raise ValueError(f"editorial_score: {reason}")
+    report_bad_fields(row, found, problems)
+    return found
 
 
-def event_to_publish(row: Row) -> LearningObject | Deletion | EditorialScore:
-    """Raises ValueError."""
-    fields = _event_fields(row)
-    fields |= {name: _time(fields[name]) for name in ("modified_at", "rated_at") if name in fields}
-    if not _is_score(row, fields):
-        return _object(row, fields)
+def report_bad_fields(row: Row, event: Incoming, problems: Problems) -> None:
+    for field, reason in event.bad_fields.items():
+        outcome = "cut" if getattr(event, field) else "left out"
+        problems.add(
+            row, f"{field}: {reason}. The row was still processed, with this field {outcome}"
+        )
+
+
+def object_of(row: Row, fields: dict[str, Any]) -> LearningObject | Deletion:
+    """`fields` are the row's `event_fields`. Raises ValueError."""
     _check_id(row, fields)
-    if fields["editorial_score"] is None:
-        raise ValueError("the score is empty")
-    return EditorialScore.model_validate(fields | {"score": fields["editorial_score"]})
-
-
-def _is_score(row: Row, fields: dict[str, Any]) -> bool:
-    """In a list of scores, a title or link only tells the editor which object is meant.
-
-    Sent as an object, such a row would replace the real one with one that has no text.
-    """
-    if "editorial_score" not in fields or fields.get("deleted"):
-        return False
-    if "description" in fields or "full_text" in fields:
-        return not any(map(fields.get, _CONTENT))
-    return not (fields.get("url") and "editorial_score" in row.fields)
-
-
-def _object(row: Row, fields: dict[str, Any]) -> LearningObject | Deletion:
-    _check_id(row, fields)
-    if not fields.get("deleted"):
+    if not fields["deleted"]:
         # A table that seems to have only titles has its texts under a name that is unknown here.
-        wanted = _CONTENT[1:] if row.in_table else _CONTENT
+        wanted = CONTENT[1:] if row.in_table else CONTENT
         if fields.keys().isdisjoint(wanted):
             raise ValueError(f"no description, full_text or url among {list_columns(row.fields)}")
-        if row.in_table and not any(map(fields.get, _CONTENT)):
+        if row.in_table and not any(map(fields.get, CONTENT)):
             raise ValueError("the row has no title, description, full_text or url")
-    return read_object(fields)
+    bad_fields = earlier_bad_fields(row)
+    try:
+        modified_at = _time(fields.get("modified_at"))
+    except ValueError as error:
+        modified_at, bad_fields["modified_at"] = None, str(error)
+    found = read_object(fields | {"modified_at": modified_at})
+    bad_fields = {name: why for name, why in bad_fields.items() if name in found.DISPENSABLE}
+    if not bad_fields:
+        return found
+    return found.model_copy(update={"bad_fields": bad_fields | found.bad_fields})
+
+
+def earlier_bad_fields(row: Row) -> dict[str, str]:
+    """What an earlier command has cut or left out, which the values no longer show."""
+    given = row.fields.get("bad_fields")
+    return {name: str(why) for name, why in given.items()} if isinstance(given, dict) else {}
+
+
+def editorial_score(row: Row, fields: dict[str, Any]) -> EditorialScore:
+    """`fields` are the row's `event_fields`. Raises ValueError."""
+    _check_id(row, fields)
+    if fields["deleted"]:
+        raise ValueError("this is a deletion, not a score")
+    if "editorial_score" not in fields:
+        raise ValueError(f"no score among {list_columns(row.fields)}")
+    if fields["editorial_score"] is None:
+        raise ValueError("the score is empty")
+    read = {"score": fields["editorial_score"], "rated_at": _time(fields.get("rated_at"))}
+    return EditorialScore.model_validate(fields | read)
 
 
 def _check_id(row: Row, fields: dict[str, Any]) -> None:
     if "id" not in fields:
         raise ValueError(f"no id among {list_columns(row.fields)}")
-    if fields["id"] is None:
+    if checked_id(fields["id"], row) is None:
         raise ValueError("the id is empty")
 
 
-def _event_fields(row: Row) -> dict[str, Any]:
-    """The row's values under the events' field names, and in the events' notation."""
+def event_fields(row: Row) -> dict[str, Any]:
+    """The row's values under the events' field names. Raises ValueError."""
     given = row.fields
     if "texts" in given and "description" not in given:
         raise ValueError("this is a result of `rate`: give it to `score` or `evaluate`")
     if row.in_table:
         given = {name: _unpacked(cell) for name, cell in given.items()}
-    given = node_fields(given) or given
+    if node := node_fields(given):
+        # Every node has this field, which must not make it look like a row of a score list.
+        given = node
+        if node["editorial_score"] is None:
+            del node["editorial_score"]
     fields, used = {}, set()
     for field, others in _OTHER_NAMES.items():
         for name in (field, *others):
@@ -118,7 +131,7 @@ def _event_fields(row: Row) -> dict[str, Any]:
             fields[field] = None
     return fields | {
         "disciplines": _names(fields.get("disciplines")),
-        "deleted": _flag(fields.get("deleted") or False),
+        "deleted": read_flag("deleted", fields.get("deleted") or False),
     }
 
 
@@ -144,14 +157,9 @@ def _time(value: object) -> object:
     if match := _GERMAN_DATE.fullmatch(text):
         day, month, year, hour, minute, second = (int(part or 0) for part in match.groups())
         with suppress(ValueError):
+            if match[4] is None:
+                return date(year, month, day)
             return datetime(year, month, day, hour, minute, second)
     elif re.fullmatch(r"\d{4}-.*|\d{9,13}(\.\d+)?|0", text):
         return text
     raise ValueError(f"{text[:60]!r} is not a clear time: write it as 2025-12-31 or 31.12.2025")
-
-
-def _flag(value: object) -> bool:
-    text = str(value).strip().lower()
-    if text not in _YES | _NO:
-        raise ValueError(f"deleted: {text[:60]!r} is neither true nor false")
-    return text in _YES

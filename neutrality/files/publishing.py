@@ -1,16 +1,14 @@
 """Sends a file's objects, deletions and editorial scores to Kafka."""
 
 import asyncio
-from collections.abc import Iterator
 from contextlib import aclosing
 from itertools import chain, islice
 from pathlib import Path
 
+from neutrality.files.events import Kind, read_events
 from neutrality.files.in_order import in_order
-from neutrality.files.objects import HEADER_HINTS, event_to_publish
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place
-from neutrality.files.rows import read_rows
 from neutrality.files.tally import Tally
 from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject
 from streams.broker.shared import open_cluster
@@ -26,8 +24,10 @@ _KINDS: dict[type[Incoming], tuple[Topic, str]] = {
 }
 
 
-async def publish_file(settings: KafkaSettings, path: Path, problems: Problems) -> None:
-    events = _events(path, problems)
+async def publish_file(
+    settings: KafkaSettings, path: Path, problems: Problems, kind: Kind | None
+) -> None:
+    events = read_events(path, problems, kind)
     first = list(islice(events, 1))  # so that a wrong file fails before a broker starts
     if not first:
         return
@@ -37,20 +37,14 @@ async def publish_file(settings: KafkaSettings, path: Path, problems: Problems) 
 
         async def send(item: tuple[Place, Incoming]) -> None:
             place, event = item
-            topic, kind = _KINDS[type(event)]
+            topic, name = _KINDS[type(event)]
             message = event.model_dump_json(exclude_unset=True).encode()
             with problems.at(place):
                 async with turns[hash(event.id) % len(turns)]:
                     await publisher.send_bytes(topic, event.id.encode(), message)
-                tally.count(kind)
+                tally.count(name)
 
         with Tally("Sent") as tally:
             async with aclosing(in_order(chain(first, events), send, _IN_FLIGHT)) as sent:
                 async for _ in sent:
                     pass
-
-
-def _events(path: Path, problems: Problems) -> Iterator[tuple[Place, Incoming]]:
-    for row in read_rows(path, problems, hints=HEADER_HINTS):
-        with problems.at(row):
-            yield row.place, event_to_publish(row)

@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 _NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "#nv", "nan", "null", "none"}
+_YES = {"true", "yes", "ja", "wahr", "x", "1"}
+_NO = {"false", "no", "nein", "falsch", "0"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
@@ -75,6 +77,14 @@ def list_columns(names: Iterable[str], most: int = 40) -> str:
 
 def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in _NO_VALUE)
+
+
+def read_flag(column: str, value: object) -> bool:
+    """Raises ValueError."""
+    text = re.sub(r"(?<=\d)[.,]0+$", "", str(value).strip().lower())
+    if text not in _YES | _NO:
+        raise ValueError(f"{column}: {text[:60]!r} is neither true nor false")
+    return text in _YES
 
 
 def read_number(value: object) -> float:

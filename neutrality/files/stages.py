@@ -85,7 +85,7 @@ def _jobs(
 ) -> Iterator[_Job]:
     for row in read_rows(path, problems, keep, HEADER_HINTS):
         with problems.at(row):
-            given: Input | Deletion = learning_object(row)
+            given: Input | Deletion = learning_object(row, problems)
             if isinstance(given, Deletion):
                 print(f"{row.place}: a deletion, which is left out", file=sys.stderr)
                 continue

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice, pairwise
 from statistics import median_high
 
+from neutrality.files.ids import with_whole_ids
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place, Row, column_key
 from neutrality.files.text import MAX_CHARS, check_decoded
@@ -37,6 +38,12 @@ def csv_rows(lines: Iterator[str], name: str, hints: Hints, problems: Problems) 
 
 
 def table_rows(
+    records: Iterable[tuple[Place, Cells]], hints: Hints, problems: Problems
+) -> Iterator[Row]:
+    return with_whole_ids(_rows_under_header(records, hints, problems))
+
+
+def _rows_under_header(
     records: Iterable[tuple[Place, Cells]], hints: Hints, problems: Problems
 ) -> Iterator[Row]:
     filled = ((place, kept) for place, cells in records if (kept := _trimmed(cells)))

@@ -1,23 +1,27 @@
 """Rows from an xlsx workbook."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
+from datetime import datetime, time
 from itertools import islice
 from typing import IO, Any
 
 from openpyxl import load_workbook
+from openpyxl.styles.numbers import is_datetime
 from openpyxl.utils.escape import unescape
 
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place, Row
 from neutrality.files.tables import HEAD_ROWS, Cells, Hints, is_header, table_rows
+from schemas.base import MOST_EXACT_DIGITS
 from schemas.errors import UserError
 
 MAX_UNPACKED_BYTES = 1_000_000_000
+_FIXED_DIGITS = re.compile(r"0+(?:\.(0+))?")
 
 
 def workbook_rows(stream: IO[bytes], name: str, hints: Hints, problems: Problems) -> Iterator[Row]:
@@ -51,17 +55,30 @@ def _open(stream: IO[bytes], name: str) -> Any:
 def _records(sheet: Any, name: str) -> Iterator[tuple[Place, Cells]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut the table
     with _damage_explained(name):
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield Place(name, number), [_as_text(value) for value in values]
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            yield Place(name, number), [_as_text(cell) for cell in cells]
 
 
-def _as_text(value: object) -> str:
+def _as_text(cell: Any) -> str:
     """A cell as a CSV file would have it."""
+    value = cell.value
     if isinstance(value, datetime):
-        return value.isoformat()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+        is_day = value.time() == time() and is_datetime(cell.number_format.lower()) == "date"
+        return (value.date() if is_day else value).isoformat()
+    if type(value) in (int, float):
+        return _number(value, cell.number_format)
     return "" if value is None else str(unescape(str(value))).replace("\r\n", "\n")
+
+
+def _number(value: float, number_format: str) -> str:
+    """With the zeros that the sheet shows, as in the ids `007` and `1.10`, but never rounded."""
+    if abs(value) >= 10**MOST_EXACT_DIGITS:
+        return f"{value:.{MOST_EXACT_DIGITS - 1}E}"
+    if fixed := _FIXED_DIGITS.fullmatch(number_format):
+        shown = f"{value:0{len(number_format)}.{len(fixed[1] or '')}f}"
+        if float(shown) == value:
+            return shown
+    return str(int(value) if value == int(value) else value)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agents.enrichment.text.quality import measure
+from neutrality.files.ids import read_id
 from neutrality.files.row import Row
 from schemas.enriched import TEXT_KINDS, TextKind, TextQuality
 from schemas.rated import Rating
@@ -27,8 +28,11 @@ class Details(NamedTuple):
 
 def read_details(row: Row, methods: Sequence[str]) -> Details:
     title = row.get("title") or row.get("description") or row.get("text") or ""
+    object_id = None
+    with suppress(ValueError):
+        object_id = read_id(row)
     return Details(
-        id=str(row.get("id") or f"line {row.line}"),
+        id=object_id or f"line {row.line}",
         title=str(title)[:200],
         reasons=tuple(_reasons(row, method) for method in methods),
         quality={kind: found for kind in TEXT_KINDS if (found := _quality(row, kind))},

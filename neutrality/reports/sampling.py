@@ -1,16 +1,16 @@
 """The study's sample: its filter, and its round-robin draw over score and discipline."""
 
 import hashlib
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json, to_json
-
-from neutrality.files.objects import read_objects
+from neutrality.files.objects import HEADER_HINTS, learning_object
 from neutrality.files.problems import Problems
+from neutrality.files.row import Row
+from neutrality.files.rows import read_rows
+from neutrality.files.spool import Spool
 from schemas.enriched import MIN_TEXT_CHARS, TEXT_KINDS
 from schemas.incoming import LearningObject
 
@@ -19,7 +19,8 @@ class Candidate(NamedTuple):
     lot: bytes
     """Follows from the seed and the id alone, so the file's order has no effect."""
     stratum: tuple[int | None, str]
-    offset: int
+    key: int
+    """In the spool."""
 
 
 def draw_sample(
@@ -28,8 +29,8 @@ def draw_sample(
     """The drawn rows, in the order of the draw. `dropped` counts the unfit rows by cause."""
     candidates: dict[str, Candidate] = {}
     # The rows wait on disk: a whole repository's texts would not fit into memory.
-    with tempfile.TemporaryFile() as spool:
-        for row, found in read_objects(path, problems):
+    with Spool[dict[str, Any]]() as spool:
+        for row, found in _objects(path, problems):
             if candidates.pop(found.id, None):
                 dropped["replaced by a later row with its id"] += 1
             if cause := _why_unfit(found):
@@ -37,12 +38,25 @@ def draw_sample(
                 continue
             lot = hashlib.sha256(f"{seed}:{found.id}".encode()).digest()
             discipline = next(iter(found.disciplines), "").casefold()
-            candidates[found.id] = Candidate(lot, (found.editorial_score, discipline), spool.tell())
-            fields = found.model_dump(exclude_defaults=True) if row.in_table else row.fields
-            spool.write(to_json(fields) + b"\n")
+            key = spool.add(_output(row, found))
+            candidates[found.id] = Candidate(lot, (found.editorial_score, discipline), key)
         for candidate in _round_robin(sorted(candidates.values()))[:size]:
-            spool.seek(candidate.offset)
-            yield from_json(spool.readline())
+            yield spool.get(candidate.key)
+
+
+def _objects(path: Path, problems: Problems) -> Iterator[tuple[Row, LearningObject]]:
+    for row in read_rows(path, problems, hints=HEADER_HINTS):
+        with problems.at(row):
+            found = learning_object(row, problems, needs_score=True)
+            if isinstance(found, LearningObject):
+                yield row, found
+
+
+def _output(row: Row, found: LearningObject) -> dict[str, Any]:
+    """JSON keeps its other fields, such as those that `enrich` added."""
+    if row.in_table:
+        return found.model_dump(exclude_defaults=True)
+    return row.fields | {"id": found.id} if "id" in row.fields else row.fields
 
 
 def _why_unfit(found: LearningObject) -> str | None:

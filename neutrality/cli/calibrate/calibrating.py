@@ -14,7 +14,9 @@ from agents.scoring.calibration import FOLDS, MIN_PAIRS, Pair, cross_validate, p
 from agents.statistics import Confusion, Estimate, alert_quality, compare, estimate
 from neutrality.cli.tables import table
 from neutrality.files.answers import as_rated, rated_object
+from neutrality.files.objects import earlier_bad_fields
 from neutrality.files.problems import Problems
+from neutrality.files.row import column_key
 from neutrality.files.rows import read_rows
 from schemas.errors import UserError
 from schemas.levels import read_level
@@ -29,6 +31,8 @@ def from_file(path: Path, gold: str, problems: Problems) -> Labelled:
     for row in read_rows(path, problems, columns=[gold]):
         with problems.at(row):
             label = row.get(gold)
+            if label is None and (reason := earlier_bad_fields(row).get(column_key(gold))):
+                raise ValueError(f"{gold}: {reason}")
             yield rated_object(row), None if label is None else read_level(label)
 
 

@@ -14,11 +14,7 @@ from neutrality.cli.group.source import PAIR_COLUMNS, criterion, with_vectors
 from neutrality.cli.tables import table
 from neutrality.files.output import write_line
 from neutrality.files.problems import Problems
-from neutrality.files.row import Row
-
-_LABELS = dict.fromkeys(("1", "1.0", "true", "wahr", "yes", "ja"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "falsch", "no", "nein"), False
-)
+from neutrality.files.row import Row, read_flag
 
 
 def tune_pairs(
@@ -54,8 +50,7 @@ def read_pair(row: Row, same_from: float) -> Pair:
             raise ValueError(f"{column} holds no text")
         texts.append(Document(description=clean(text)))
     if (label := row.get("label")) is not None:
-        if (is_same := _LABELS.get(str(label).strip().lower())) is None:
-            raise ValueError(f"label: {str(label)[:60]!r} is neither 1 nor 0")
+        is_same = read_flag("label", label)
     elif (score := row.number("score")) is not None:
         is_same = score >= same_from
     else:

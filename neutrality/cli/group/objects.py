@@ -64,7 +64,7 @@ def _read(rows: Iterable[Row], problems: Problems) -> dict[str, Document]:
             if "texts" in row.fields:
                 score = NeutralityScore.model_validate(row.fields)
                 found[score.id] = document_of(score)
-            elif isinstance(sent := learning_object(row), Deletion):
+            elif isinstance(sent := learning_object(row, problems), Deletion):
                 found.pop(sent.id, None)
             else:
                 source = str(row.get("text_source") or "given")

@@ -10,9 +10,10 @@ from rich.table import Table
 from agents.rating.builtin.training import FOLDS, Example, Trained
 from agents.statistics import Confusion, measure
 from neutrality.cli.tables import table
+from neutrality.files.ids import id_column
 from neutrality.files.objects import HEADER_HINTS, learning_object
 from neutrality.files.problems import Problems
-from neutrality.files.row import Row, list_columns
+from neutrality.files.row import Row, column_key, list_columns
 from neutrality.files.rows import read_rows
 from schemas.enriched import MIN_TEXT_CHARS, TEXT_KINDS
 from schemas.errors import UserError
@@ -36,16 +37,21 @@ class LabelledTexts:
         labelled, last = False, None
         for last in read_rows(path, problems, columns=named, hints=HEADER_HINTS):
             with problems.at(last):
-                labelled |= self._add(last)
+                labelled |= self._add(last, problems)
         if last and not labelled:
             raise UserError(
                 f"{path} has no text with a label: name the labels' column with --label. Its "
                 f"columns are: {list_columns(last.fields)}."
             )
 
-    def _add(self, row: Row) -> bool:
+    def _add(self, row: Row, problems: Problems) -> bool:
         """Whether the row has a label."""
-        found = learning_object(row._replace(fields={"id": str(row.line)} | row.fields))
+        fields = row.fields if id_column(row) else row.fields | {"id": str(row.line)}
+        if self._label:  # its values need not be scores, even if its name says so
+            fields = {
+                name: value for name, value in fields.items() if name != column_key(self._label)
+            }
+        found = learning_object(row._replace(fields=fields), problems, needs_score=not self._label)
         if not isinstance(found, LearningObject) or (level := self._level(row, found)) is None:
             self.left_out["no label"] += 1
             return False

@@ -56,3 +56,9 @@ def test_too_few_pairs_are_refused(tmp_path):
     assert (
         "needs 20 objects with both a level and an editorial score, and there are 5" in done.stderr
     )
+
+
+def test_a_score_that_rate_left_out_is_reported():
+    rated = neutrality("rate", "-", stdin="id,description,score\na,Ein Text,7")
+    done = neutrality("calibrate", "-", stdin=rated.stdout)
+    assert "line 1: editorial_score: '7' is not a score from 0 to 5" in done.stderr

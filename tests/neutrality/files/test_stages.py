@@ -70,3 +70,17 @@ def test_rows_stream_and_a_closed_pipe_ends_the_command_quietly():
         process.stdout.close()
         process.stdin.write(row)
         assert (process.wait(), process.stderr.read()) == (141, b"")
+
+
+def test_a_bad_field_is_reported_and_survives_the_pipe(saved):
+    rows = [{"id": "a", "description": TEXT, "full_text": ["x"], "modified_at": "gestern"}]
+    path = saved(as_jsonl(rows))
+    enriched = neutrality("enrich", path)
+    piped, direct = neutrality("rate", "-", stdin=enriched.stdout), neutrality("rate", path)
+
+    for done in (enriched, piped, direct):
+        assert done.returncode == 1
+        assert done.stderr.count("The row was still processed") == 2
+        assert set(lines(done)[0]["bad_fields"]) == {"full_text", "modified_at"}
+    assert lines(piped) == lines(direct)
+    assert (lines(piped)[0]["level"], lines(piped)[0]["complete"]) == (4, False)

@@ -64,3 +64,9 @@ def test_the_manuals_recipe_repeats_the_study():
     assert run.returncode == 0, run.stderr
     assert re.findall(r"  mae +(\S+) +\[", run.stdout)[:2] == ["0.250", "0.750"]
     assert "texts.full_text.level: 1 of 4 pairs" in Path("study.html").read_text()
+
+
+def test_a_bad_score_is_a_bad_row():
+    drawn, run = sample([item(1), item(2, score=7)])
+    assert ([row["id"] for row in drawn], run.returncode) == (["o1"], 1)
+    assert "line 2: editorial_score: '7' is not a score from 0 to 5\n" in run.stderr
