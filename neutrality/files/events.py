@@ -4,6 +4,7 @@ An object replaces the stored one. A list of scores that was taken for objects w
 texts, so a file that may be either is refused before anything is sent.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -32,6 +33,7 @@ _Parsed = tuple[Row, dict[str, Any]]
 """A row, and its `event_fields`."""
 
 _TEXTS = ("description", "full_text")
+_ABOUT_SCORES = re.compile(r"score|bewert|neutral|(?<![a-z])rat(ing|ed)")
 
 
 def read_events(
@@ -108,14 +110,20 @@ def _shows_objects(row: Row, fields: dict[str, Any]) -> bool:
     if not all(is_missing(fields.get(name)) for name in _TEXTS):
         return True
     if row.in_table:
-        return "editorial_score" not in fields and not node_fields(row.fields)
+        return not _mentions_scores(row)
     is_exported = "text_source" in row.fields or node_fields(row.fields) is not None
     has_no_score = fields.get("editorial_score") is None
     return (is_exported or has_no_score) and any(map(fields.get, CONTENT))
 
 
 def _may_be_either(row: Row, fields: dict[str, Any]) -> bool:
-    return "editorial_score" in fields and not fields["deleted"] and not _is_score(row, fields)
+    has_scores = _mentions_scores(row) if row.in_table else "editorial_score" in fields
+    return has_scores and not fields["deleted"] and not _is_score(row, fields)
+
+
+def _mentions_scores(row: Row) -> bool:
+    """Also under a name that is not read, such as `Bewertung (0-5)`."""
+    return any(map(_ABOUT_SCORES.search, row.fields))
 
 
 def _is_score(row: Row, fields: dict[str, Any]) -> bool:

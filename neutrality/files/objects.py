@@ -93,7 +93,7 @@ def editorial_score(row: Row, fields: dict[str, Any]) -> EditorialScore:
     if fields["deleted"]:
         raise ValueError("this is a deletion, not a score")
     if "editorial_score" not in fields:
-        raise ValueError(f"no score among {list_columns(row.fields)}")
+        raise ValueError(f"no score among {list_columns(row.fields)}: name its column score")
     if fields["editorial_score"] is None:
         raise ValueError("the score is empty")
     read = {"score": fields["editorial_score"], "rated_at": _time(fields.get("rated_at"))}

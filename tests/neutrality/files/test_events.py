@@ -87,6 +87,8 @@ def test_a_score_list_that_looks_like_objects_needs_to_be_named(published, way):
         ("id,title,description,score\na,T,NA,4\nb,T,-,3", "--as scores"),
         ("id,title,full_text,score,deleted\na,,,,ja\nb,T,,3,", "--as scores"),
         ("ref.id,cclom:title,ccm:oeh_quality_neutralness\na,T,\nb,T,4", "--as scores"),
+        ("id;Titel;Link;Bewertung (0-5)\na;T;U;4", "--as scores"),
+        ("id,title,url,rating\na,T,U,4", "--as scores"),
         ("Nr;Titel;Beschreibung\n1;T;D", "'nr' looks like a row number.*rename it"),
         ("Nr.;Bewertung\n1;4", "'nr.' looks like a row number"),
         ("Titel,Beschreibung\nT,D", "no id among titel, beschreibung"),

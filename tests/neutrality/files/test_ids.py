@@ -76,6 +76,8 @@ def test_an_event_s_id_may_be_a_whole_float():
     assert read_object({"id": 101.0}).id == "101"
     assert EditorialScore.model_validate_json('{"id": 101.0, "score": 4}').id == "101"
     assert read_object({"id": "101.0"}).id == "101.0"
+    with pytest.raises(ValueError, match="lost digits"):
+        read_object({"id": 1e18})
 
 
 @pytest.mark.parametrize("command", ["enrich", "sample", "score", "group"])
