@@ -22,13 +22,14 @@ from typing import Any, NamedTuple
 import httpx
 import psutil
 
-from agents.evaluation.agreement.window_counts import now_ms
-from agents.evaluation.store import queries
+from agents.evaluation import reader
+from agents.evaluation.copies import decided
+from agents.evaluation.intake import open_intake
 from agents.evaluation.store.connection import reading, store_path
-from agents.evaluation.store.writer import open_writer
-from benchmarks.store import FILLED_OVER_MS, editorial, rng, score
+from benchmarks.store import FILLED_OVER_MS, editorial, mark_as_sent, rng, score
 from neutrality.settings import Settings
 from neutrality.web.rendering import link
+from schemas.base import now_ms
 from streams.broker.node import free_port
 from streams.broker.shared import open_cluster
 from streams.cluster import Cluster
@@ -40,7 +41,7 @@ PATTERNS = 5000
 REQUESTS = 30
 TARGET_MS = 150
 COMMON_WORD = "Arbeitsblatt"
-_COPIED = ("scores", "editorial_scores", "details", "standings", "points", "queue")
+_COPIED = ("histories", "details", "verdicts", "observations", "queue")
 
 log = Log()
 
@@ -55,7 +56,7 @@ class Timing(NamedTuple):
 
 
 async def write(settings: Settings, cluster: Cluster, levels: list[int | None], full: bool) -> None:
-    async with open_writer(settings, await cluster.identity()) as store:
+    async with open_intake(settings, await cluster.identity()) as intake:
         for first in range(0, len(levels), 2000):
             records = []
             for level in levels[first : first + 2000]:
@@ -66,8 +67,8 @@ async def write(settings: Settings, cluster: Cluster, levels: list[int | None], 
                     records.append(log.record(editorial(event), at + 1))
             batch = batch_of(records)
             batch.offsets.clear()  # these records are not in Kafka
-            await store.write(batch)
-        while await store.index_decided():
+            await intake.write(batch)
+        while await intake.store.run(decided.index_some):
             pass
 
 
@@ -101,24 +102,28 @@ async def grow(settings: Settings, cluster: Cluster, objects: int) -> None:
                 f"""INSERT INTO {table} SELECT key, {", ".join(columns)}
                     FROM copies CROSS JOIN {table} USING (object)"""
             )
+        db.execute(
+            """INSERT INTO queue_search (rowid, words)
+               SELECT key, words FROM copies CROSS JOIN queue_search ON queue_search.rowid = object"""
+        )
         db.execute("COMMIT")
     await write(settings, cluster, rng.choices([0, 1, 2], [1, 1, 3], k=low), full=False)
     await write(settings, cluster, [0] * 25, full=True)  # for the item's page
-    with closing(sqlite3.connect(store_path(settings.data_dir))) as db, db:
-        db.execute("DELETE FROM outbox")  # or the agent would raise all alerts while it is timed
+    mark_as_sent(settings.data_dir)
 
 
 def addresses(data_dir: Path) -> dict[str, str]:
     with reading(data_dir) as db:
-        worst = queries.queue(db, "low", limit=500)
-        scores = queries.scores_of(db, [each.id for each in worst]).values()
+        worst = reader.queue.entries(db, "low", limit=500)
+        scores = reader.scores_of(db, [each.id for each in worst]).values()
         item = max(scores, key=lambda each: len(each.texts["full_text"].text)).id
-        last = queries.queue_length(db, "low") - 25
+        title = reader.score_of(db, worst[-1].id).title
+        last = reader.queue.lengths(db)["low"] - 25
     return {
         "Queue": link(""),
         "Queue, one discipline": link("", discipline="Fach 7"),
         "Queue, search for a common word": link("", q=COMMON_WORD),
-        "Queue, search for one title": link("", q=worst[-1].title),
+        "Queue, search for one title": link("", q=title),
         "Queue, search with no match": link("", q="Energiewende"),
         "Queue, last page": link("", at=last),
         "Items without a level": link("", list="unrated"),
@@ -127,6 +132,8 @@ def addresses(data_dir: Path) -> dict[str, str]:
         "Audit": link("audit"),
         "Agreement": link("agreement"),
         "API, one score": link("api/scores", id=item),
+        "API, one verdict": link("api/verdict", id=item),
+        "API, 1,000 changed verdicts": link("api/verdicts"),
     }
 
 

@@ -12,26 +12,30 @@ import json
 import os
 import random
 import re
+import sqlite3
 import sys
 import tempfile
 import time
 import uuid
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Any
 
 import httpx
 import numpy as np
 import psutil
-from agents.evaluation.facts import AlertFact, Batch, Details, EditorialFact, ScoreFact
-from agents.evaluation.standing import alert_id, is_low
 
-from agents.evaluation.agreement.window_counts import now_ms
-from agents.evaluation.store import queries
+from agents.evaluation import reader
+from agents.evaluation.batch import Batch
+from agents.evaluation.history import AlertFact, EditorialFact, ScoreFact, is_low
+from agents.evaluation.intake import open_intake
 from agents.evaluation.store.connection import Database, reading, store_path
-from agents.evaluation.store.writer import open_writer
+from agents.evaluation.store.scores import Details
+from agents.evaluation.verdict import verdict_of
 from neutrality.settings import Settings
+from schemas.base import now_ms
+from schemas.stamps import Stamp
 from streams.broker.node import free_port
 from streams.broker.shared import open_cluster
 from streams.cluster import Cluster
@@ -85,42 +89,54 @@ async def fill(settings: Settings, cluster: Cluster, objects: int) -> None:
     patterns = [_pattern() for _ in range(5000)]
     with_level = [each for each in patterns if each[0].level is not None]
     start = now_ms() - FILLED_OVER_MS
-    async with open_writer(settings, await cluster.identity()) as store:
+    async with open_intake(settings, await cluster.identity()) as intake:
         for first in range(0, objects, 10_000):
             batch = Batch()
             for n in range(first, min(objects, first + 10_000)):
                 at = start + FILLED_OVER_MS * n // objects
                 _add_object(batch, n, at, *rng.choice(patterns if n % 10 else with_level))
-            while await store.write(batch):  # until all are grouped
+            while await intake.write(batch):  # until all are grouped
                 batch = Batch()
             print(f"\rFilling the store: {n + 1:,}", end="", file=sys.stderr)
     print(file=sys.stderr)
+    mark_as_sent(settings.data_dir)
 
 
 def _pattern(level: int | None = None) -> tuple[ScoreFact, Details]:
     read = Batch()
     read.add(Record(Topic.SCORES, 0, 0, 0, None, json.dumps(score(0, level)).encode()))
-    (((_, fact), details),) = read.details.items()
-    return fact, details
+    ((object_id, history),) = read.news.items()
+    return history.scores[0], *read.details[object_id].values()
 
 
 def _add_object(batch: Batch, n: int, at: int, pattern: ScoreFact, details: Details) -> None:
     object_id = new_id()
     if is_low(pattern.level):  # or they would be grouped as copies
         pattern, details = _pattern(pattern.level)
-    fact = pattern._replace(version_time=at, entered_at=at, scored_at=at, kafka_offset=n)
+    else:  # or one editor's score would settle hundreds
+        pattern = pattern._replace(fingerprint=rng.getrandbits(63))
+    fact = pattern._replace(key=(at, 0, n), stamp=Stamp(at, 0, n), entered_at=at)
     history = batch.news[object_id]
-    history.scores.add(fact)
-    batch.details[object_id, fact] = details
+    history.scores.append(fact)
+    batch.details[object_id][fact.key] = details
     if is_low(fact.level):
-        history.alerts.add(AlertFact(at, alert_id(object_id, fact.content), "low_level"))
+        history.alerts.append(AlertFact(verdict_of(object_id, history).alert_id, at, "low_level"))
     if n % 10 == 0:
         given = editorial({"id": object_id})
-        history.editorial_scores.add(
-            EditorialFact(at, at, 0, n, given["score"], "", given["origin"])
+        history.editorial_scores.append(
+            EditorialFact(fact.stamp, given["score"], "", given["origin"])
         )
     if n % 100 == 0:
-        history.shadow_scores.add(fact._replace(level=rng.randrange(6), rater="shadow"))
+        history.shadow_scores.append(fact._replace(level=rng.randrange(6), rater="shadow"))
+
+
+def mark_as_sent(data_dir: Path) -> None:
+    """Or the agent would send every alert, verdict and state of the filling while it is timed."""
+    with closing(sqlite3.connect(store_path(data_dir))) as db:
+        db.executescript(
+            """DELETE FROM outbox; DELETE FROM unlogged;
+               REPLACE INTO cursors SELECT 'published', max(change) FROM verdicts;"""
+        )
 
 
 class Service:
@@ -228,15 +244,15 @@ async def measure_service(service: Service, cluster: Cluster, pairs: int) -> Non
 
 def measure_queries(data_dir: Path) -> None:
     with reading(data_dir) as db:
-        some_id = queries.queue(db, "low")[0].id
-        last_page = max(0, queries.queue_length(db, "low") - 50)
+        some_id = reader.queue.entries(db, "low")[0].id
+        last_page = max(0, reader.queue.lengths(db)["low"] - 50)
     asked: dict[str, Callable[[Database], object]] = {
-        "One object": lambda db: queries.item(db, some_id),
-        "Queue, first page": lambda db: queries.queue(db, "low"),
-        f"Queue, from {last_page:,}": lambda db: queries.queue(db, "low", offset=last_page),
-        "Queue, one discipline": lambda db: queries.queue(db, "low", "Fach 7"),
-        "Queue, its length": lambda db: queries.queue_length(db, "low"),
-        "Special cases": queries.special_cases,
+        "One object": lambda db: reader.item(db, some_id),
+        "Queue, first page": lambda db: reader.queue.entries(db, "low"),
+        f"Queue, from {last_page:,}": lambda db: reader.queue.entries(db, "low", offset=last_page),
+        "Queue, one discipline": lambda db: reader.queue.entries(db, "low", "Fach 7"),
+        "Queue, its length": lambda db: reader.queue.lengths(db)["low"],
+        "Special cases": reader.special_cases,
     }
     for name, ask in asked.items():
         times = []

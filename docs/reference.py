@@ -20,7 +20,7 @@ from schemas.enriched import EnrichedObject
 from schemas.incoming import Deletion, EditorialScore, LearningObject
 from schemas.rated import RatedObject
 from schemas.scored import NeutralityScore
-from schemas.spending import Claim
+from schemas.spending import SpendingEntry
 from schemas.verdicts import VerdictEvent
 from streams.progress import GAUGES
 
@@ -36,7 +36,7 @@ EVENTS = {
     "alert": Alert,
     "delivery": Delivery,
     "dead-letter": DeadLetter,
-    "spending-claim": Claim,
+    "spending-claim": SpendingEntry,
 }
 _METRIC_MODULES = {
     "Every agent": "streams.metrics",
@@ -45,6 +45,7 @@ _METRIC_MODULES = {
         for agent in AGENTS
         if find_spec(module := f"{agent.package}.metrics")
     },
+    "Model calls": "agents.llm.metrics",
     "Grouping": "agents.similarity.metrics",
 }
 _MADE = "`make reference` writes this page from the code."

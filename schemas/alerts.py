@@ -24,7 +24,10 @@ class Alert(Event):
 
 
 class Delivery(Event):
-    """On `neutrality-deliveries`: one message reached one route. `id` names the route."""
+    """On `neutrality-deliveries`: one message reached one route. `id` names the route.
+
+    The id `held` marks alerts that are held back, since their objects are deleted.
+    """
 
     alert_ids: tuple[Id, ...]
     delivered_at: Time

@@ -14,6 +14,10 @@ Status = Literal["scored", "insufficient_evidence", "too_short", "refused", "fai
 TOO_LONG = "too_long"
 BAD_FIELD = "bad_field"
 _NOTHING_MISSED = (FetchOutcome.OK, FetchOutcome.NOT_NEEDED, FetchOutcome.NO_URL)
+UNREAD_CAUSES = (
+    *("failed", "refused", "insufficient_evidence", "too_short", TOO_LONG, BAD_FIELD),
+    *(each.value for each in FetchOutcome if each not in _NOTHING_MISSED),
+)
 
 
 class ScoredText(Rating):

@@ -145,11 +145,11 @@ class History:
         return replace(self.merged(news), totals=dict(+totals))
 
 
-Fact = TypeVar("Fact", ScoreFact, EditorialFact, AlertFact)
+Fact = TypeVar("Fact", bound=ScoreFact | EditorialFact | AlertFact)
 
 
 def _union(known: list[Fact], news: list[Fact]) -> list[Fact]:
     if not news:
         return known
-    by_key = {each.key: each for each in (*news, *known)}
-    return [by_key[key] for key in sorted(by_key)]  # type: ignore[type-var]
+    by_key = {each.key: each for each in [*news, *known]}
+    return [by_key[key] for key in sorted(by_key)]

@@ -80,7 +80,7 @@ def _take_in(db: Database, batch: Batch) -> None:
         counted.update(history.totals)
         counted.subtract(before.totals)
 
-    present = {key: verdict and verdict.rating.key for key, verdict in found.items()}
+    present = {key: verdict.rating.key if verdict else None for key, verdict in found.items()}
     histories.write(db, changed, present)
     scores.replace(db, kept, present)
     scores.note_method(db, (fact for news in batch.news.values() for fact in news.scores))

@@ -29,7 +29,9 @@ def in_order(events: Iterable[Event]) -> list[Event]:
 def by_arrival(events: Iterable[Event]) -> list[Event]:
     """Their stamps are freed of wrong clocks."""
     corrected: list[Event] = []
-    for event in sorted(events, key=lambda each: (-each.stamp.partition, -each.stamp.offset)):
+    for event in sorted(
+        events, key=lambda each: (each.stamp.partition, -each.stamp.offset, each.stamp)
+    ):
         stamp = _corrected(event.stamp, corrected[-1].stamp if corrected else None)
         corrected.append(event if stamp == event.stamp else event._replace(stamp=stamp))
     return sorted(corrected, key=lambda each: (each.stamp, each.key))

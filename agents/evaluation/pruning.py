@@ -15,7 +15,7 @@ MOST_EDITORIAL_SCORES = 1000
 def pruned(history: History, verdict: Verdict | None) -> History:
     """A history with the same verdict."""
     kinds = history.scores, history.shadow_scores, history.editorial_scores, history.alerts
-    if max(map(len, kinds)) <= MOST_KEPT:
+    if max(len(facts) for facts in kinds) <= MOST_KEPT:
         return history
 
     given = {

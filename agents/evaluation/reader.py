@@ -79,8 +79,9 @@ def score_of(db: Database, object_id: str) -> NeutralityScore | None:
 
 
 def scores_of(db: Database, ids: Iterable[str]) -> dict[str, NeutralityScore]:
-    found = scores.present(db, histories.keys_of(db, list(ids)).values())
-    return {score.id: score for score in found.values()}
+    keys = histories.keys_of(db, list(ids))
+    found = scores.present(db, keys.values())
+    return {object_id: found[key] for object_id, key in keys.items() if key in found}
 
 
 def item(db: Database, object_id: str) -> Item | None:

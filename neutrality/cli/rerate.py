@@ -1,6 +1,7 @@
 """`neutrality rerate`."""
 
 import sys
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,15 +21,23 @@ def rerate(
 
     Run it where evaluation keeps its store. The running agents do the work, with their settings.
     """
-    from agents.evaluation.store import queries
-    from agents.evaluation.store.connection import reading
-    from neutrality.rerating import rate_again
+    from agents.evaluation import reader
+    from schemas.rated import unrated
+    from streams.publisher import open_publisher
+    from streams.records import Output
+    from streams.topics import Topic
 
     settings = start()
-    with reading(settings.data_dir) as db:
-        scores = (score for score, _ in queries.pairs(db)) if pairs_only else queries.scores(db)
+    with reader.reading(settings.data_dir) as db:
+        scores = (score for score, _ in reader.pairs(db)) if pairs_only else reader.all_scores(db)
+        objects = (unrated(score, score.texts).model_copy(update={"retry": 0}) for score in scores)
 
         async def work(cluster: "Cluster") -> None:
-            print(f"Objects sent to rating: {await rate_again(cluster, scores)}.", file=sys.stderr)
+            sent = 0
+            async with open_publisher(cluster) as publisher:
+                while batch := list(islice(objects, 500)):
+                    await publisher.send_all(Output(Topic.ENRICHED, each) for each in batch)
+                    sent += len(batch)
+            print(f"Objects sent to rating: {sent}.", file=sys.stderr)
 
         on_cluster(settings, work)

@@ -31,6 +31,8 @@ def show_rater(rater: str, uses_model: bool) -> None:
 def show_score(score: NeutralityScore) -> None:
     if score.level is None:
         verdict, style = f"-  {score.status}", "dim"
+    elif score.unread and score.level > ALERT_LEVEL:
+        verdict, style = f"{score.level}  provisional ({', '.join(score.unread)})", "yellow"
     else:
         verdict = f"{score.level}  {CAPTIONS['en'][score.level]}"
         style = "red" if score.level <= ALERT_LEVEL else "green"

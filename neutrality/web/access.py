@@ -9,8 +9,8 @@ from ipaddress import ip_address
 
 from starlette.requests import Request
 
+from neutrality.settings.web import WebSettings
 from neutrality.web.problems import Problem
-from neutrality.web.settings import WebSettings
 
 COOKIE = "neutrality_session"
 SESSION_SECONDS = 7 * 86_400

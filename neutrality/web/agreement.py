@@ -5,10 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from agents.evaluation.agreement.summary import summarise
-from agents.evaluation.settings import ALL_TIME
-from agents.evaluation.store import queries
-from agents.evaluation.store.connection import Database
+from agents.evaluation import reader
+from agents.evaluation.reader import ALL_TIME, Database
 from agents.statistics import RELIABLE_ALPHA, Estimate
 from neutrality.web.page_request import ThePage
 from neutrality.web.problems import Problem
@@ -29,9 +27,9 @@ async def agreement(page: ThePage, window: str = ALL_TIME, at: Offset = 0) -> Re
         raise Problem(422, "invalid", f"window: choose from {', '.join(settings.windows)}")
 
     def gather(db: Database) -> dict[str, Any]:
-        summary = summarise(db, settings)[window]
+        summary = reader.summarise(db, settings)[window]
         verdict = summary.texts["verdict"]
-        cases = queries.special_cases(db, at, CASES_PER_PAGE + 1)
+        cases = reader.special_cases(db, at, CASES_PER_PAGE + 1)
         return {
             "window": window,
             "windows": settings.windows,

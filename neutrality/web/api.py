@@ -7,15 +7,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
-from agents.evaluation.store import queries
+from agents.evaluation import reader
 from neutrality.web.backend import Backend, TheBackend
 from neutrality.web.problems import Problem, read_body
-from schemas.base import Event, Id, Model, explain
-from schemas.incoming import Deletion, EditorialScore, LearningObject, read_object
+from schemas.base import Id, Model, explain
+from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject, read_object
 from schemas.scored import NeutralityScore
+from schemas.verdicts import VerdictEvent
 from streams.records import Output
 from streams.topics import Topic
 
@@ -31,6 +32,15 @@ class Accepted(Model):
     """How many items were sent."""
     ids: list[str]
     """Their ids, in order. Ask for a node's score by the id given here."""
+    warnings: list[str] = Field(default=[], exclude_if=lambda found: not found)
+    """Only if there are any: the fields that were cut or left out, since they are wrong."""
+
+
+class Changes(Model):
+    verdicts: list[VerdictEvent]
+    """Each object once, oldest change first. Empty if nothing has changed."""
+    next: str
+    """The cursor to pass as `after`. It stays valid for good."""
 
 
 class Refused(Model):
@@ -47,9 +57,10 @@ def _replies(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
 
 
 def _schema(model: type[BaseModel]) -> dict[str, Any]:
-    """Without a deletion's `version`, which is stamped on entry, and the type that it needs."""
+    """Without the fields that are set on entry, and the types that they need."""
     schema = model.model_json_schema()
-    schema["properties"].pop("version", None)
+    for name in ("version", "stamp", "object_stamp", "bad_fields"):
+        schema["properties"].pop(name, None)
     schema.pop("$defs", None)
     return schema
 
@@ -107,36 +118,63 @@ async def post_editorial_scores(request: Request, backend: TheBackend) -> Accept
     return await _forward(request, backend, Topic.EDITORIAL_SCORES, EditorialScore.model_validate)
 
 
-@routes.get(
-    "/scores",
-    response_description="The score, as on the topic neutrality-scores.",
-    responses=_replies(
-        {
-            404: "The object has no score yet, or is deleted.",
-            422: "The id is missing or not valid.",
-            503: "The store is catching up with Kafka.",
-        }
-    ),
+# A query parameter, so that it may hold any character.
+ObjectId = Annotated[Id, Query(alias="id", examples=["blatt-1"])]
+_CATCHING_UP = {503: "The store is catching up with Kafka."}
+_OF_ONE_OBJECT = _replies(
+    {404: "The object has no score yet, or is deleted.", 422: "The id is missing or not valid."}
+    | _CATCHING_UP
 )
-async def get_score(
-    object_id: Annotated[Id, Query(alias="id", examples=["blatt-1"])], backend: TheBackend
-) -> NeutralityScore:
-    """Get an object's latest score. The id is a query parameter, so it may hold any character."""
-    if score := await backend.read(lambda db: queries.score_of(db, object_id)):
+
+
+@routes.get("/verdict", response_description="The verdict.", responses=_OF_ONE_OBJECT)
+async def get_verdict(object_id: ObjectId, backend: TheBackend) -> VerdictEvent:
+    """Get an object's level, whether all of it was read, its editors' decision and its alert."""
+    if verdict := await backend.read(lambda db: reader.verdict(db, object_id)):
+        return verdict
+    raise Problem(404, "no_such_item")
+
+
+@routes.get(
+    "/verdicts",
+    response_description="A page of changes.",
+    responses=_replies({422: "`after` or `limit` is not valid."} | _CATCHING_UP),
+)
+async def get_verdicts(
+    backend: TheBackend,
+    after: Annotated[str, Query(pattern=r"^[0-9]{0,18}$", examples=["0"])] = "",
+    limit: Annotated[int, Query(ge=1, le=MOST_ITEMS, examples=[100])] = MOST_ITEMS,
+) -> Changes:
+    """Get the verdicts that have changed. Start without `after`, then pass each page's `next`."""
+    found, cursor = await backend.read(
+        lambda db: reader.changed_verdicts(db, int(after or 0), limit)
+    )
+    return Changes(verdicts=found, next=str(cursor))
+
+
+@routes.get("/scores", response_description="The score.", responses=_OF_ONE_OBJECT)
+async def get_score(object_id: ObjectId, backend: TheBackend) -> NeutralityScore:
+    """Get the score behind an object's verdict, with its texts, answers and findings."""
+    if score := await backend.read(lambda db: reader.score_of(db, object_id)):
         return score
     raise Problem(404, "no_such_item")
 
 
 async def _forward(
-    request: Request, backend: Backend, topic: Topic, read: Callable[[object], Event]
+    request: Request, backend: Backend, topic: Topic, read: Callable[[object], Incoming]
 ) -> Accepted:
     body = await read_body(request, "application/json", MOST_BYTES)
     events = await asyncio.to_thread(_read_events, body, topic, read)
     await backend.publish(Output(topic, event) for event in events)
-    return Accepted(accepted=len(events), ids=[event.id for event in events])
+    warnings = [
+        f"item {index}: {field}: {reason}"
+        for index, event in enumerate(events)
+        for field, reason in event.bad_fields.items()
+    ]
+    return Accepted(accepted=len(events), ids=[event.id for event in events], warnings=warnings)
 
 
-def _read_events(body: bytes, topic: Topic, read: Callable[[object], Event]) -> list[Event]:
+def _read_events(body: bytes, topic: Topic, read: Callable[[object], Incoming]) -> list[Incoming]:
     """All of them or none, so that a client never has to work out what is left to send."""
     try:
         data = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)

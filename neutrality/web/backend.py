@@ -10,10 +10,9 @@ from typing import Annotated, NamedTuple, TypeVar
 
 import structlog
 from fastapi import Depends, Request
-from prometheus_client import REGISTRY
 
-from agents.evaluation.store import queries
-from agents.evaluation.store.connection import Database, reading
+from agents.evaluation import reader
+from agents.evaluation.reader import Database
 from neutrality.settings import Settings
 from neutrality.web.access import Access
 from neutrality.web.problems import Problem
@@ -22,7 +21,6 @@ from streams.publisher import Publisher
 from streams.records import Output
 
 T = TypeVar("T")
-_CATCHING_UP = "neutrality_evaluation_catching_up"
 
 log = structlog.get_logger()
 
@@ -40,16 +38,11 @@ class Receipt(NamedTuple):
     """To the page on which it was given."""
 
 
-def evaluation_has_caught_up() -> bool:
-    families = REGISTRY.restricted_registry([_CATCHING_UP]).collect()
-    return any(sample.value == 0 for family in families for sample in family.samples)
-
-
 @dataclass
 class Backend:
     settings: Settings
     publisher: Publisher
-    has_caught_up: Callable[[], bool] = evaluation_has_caught_up
+    has_caught_up: Callable[[], bool] = reader.has_caught_up
     publish_seconds: float = 10
     receipts: deque[Receipt] = field(default_factory=lambda: deque(maxlen=500))
 
@@ -61,7 +54,7 @@ class Backend:
         """Ask the store, off the event loop. Raises Problem."""
 
         def answer() -> T:
-            with reading(self.settings.data_dir) as db:
+            with reader.reading(self.settings.data_dir) as db:
                 return ask(db)
 
         # Half a store would show old texts, and items that editors have long decided.
@@ -85,7 +78,7 @@ class Backend:
 
     def just_scored(self, db: Database) -> set[str]:
         """The ids that were scored on the page, which the store does not know yet."""
-        return queries.not_yet_stored(db, [(each.id, each.rated_at) for each in [*self.receipts]])
+        return reader.not_yet_stored(db, [(each.id, each.rated_at) for each in [*self.receipts]])
 
 
 async def _backend(request: Request) -> Backend:

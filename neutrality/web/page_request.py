@@ -3,20 +3,18 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
-from agents.evaluation.standing import QueueName
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
-from agents.evaluation.agreement.window_counts import now_ms
-from agents.evaluation.store import queries
-from agents.evaluation.store.connection import Database
+from agents.evaluation import reader
+from agents.evaluation.reader import Database
 from neutrality.web.backend import Backend, Receipt, TheBackend
 from neutrality.web.problems import Problem, read_body
 from neutrality.web.rendering import render
-from schemas.base import Id, Model, explain, from_epoch_ms
+from schemas.base import Id, Model, explain, from_epoch_ms, now_ms
 from schemas.incoming import EditorialScore
 from schemas.levels import Level
 from streams.records import Output
@@ -31,6 +29,8 @@ class ScoreForm(Model):
     id: Id
     content: str
     """The hash of the texts that the page showed."""
+    heading: str = ""
+    """The hash of its title and publisher."""
     score: Level
 
 
@@ -46,26 +46,27 @@ class PageRequest:
         code = self.request.query_params.get("sent")
         receipt = next((each for each in self.backend.receipts if each.code == code), None)
 
-        def page(db: Database) -> Response:
+        def rendered(db: Database) -> Response:
             frame = {
                 "editor": self.editor,
                 "can_sign_out": self.editor in settings.editors,
-                "method": queries.newest_method(db),
-                "waiting": {name: queries.queue_length(db, name) for name in get_args(QueueName)},
+                "method": reader.newest_method(db),
+                "waiting": reader.queue.lengths(db),
                 "receipt": receipt,
                 "problem": problem,
             }
             status = problem.status if problem else 200
             return render(template, settings.language, status, **frame, **gather(db))
 
-        return await self.backend.read(page)
+        return await self.backend.read(rendered)
 
-    async def give(self, form: ScoreForm, origin: Literal["review", "audit"], page: str) -> str:
+    async def give(self, form: ScoreForm, origin: Literal["review", "audit"], link: str) -> str:
         """Publish a score, and return its receipt's code once Kafka has it. Raises Problem."""
-        item = await self.backend.read(lambda db: queries.item(db, form.id))
+        item = await self.backend.read(lambda db: reader.item(db, form.id))
         if item is None:
             raise Problem(404, "no_such_item")
-        if item.standing.score.content != form.content:
+        content, heading = item.verdict.rating.view
+        if form.content != content or form.heading not in ("", heading):
             raise Problem(409, "text_changed")
         now = now_ms()
         event = EditorialScore(
@@ -74,11 +75,12 @@ class PageRequest:
             editor=self.editor,
             rated_at=from_epoch_ms(now),
             origin=origin,
-            content=form.content,
+            content=content,
+            heading_hash=heading,
         )
         await self.backend.publish([Output(Topic.EDITORIAL_SCORES, event)])
         code, title = secrets.token_urlsafe(9), item.score.title or form.id
-        self.backend.receipts.append(Receipt(code, form.id, now, title, form.score, page))
+        self.backend.receipts.append(Receipt(code, form.id, now, title, form.score, link))
         return code
 
 

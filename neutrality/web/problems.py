@@ -2,8 +2,10 @@
 
 from starlette.requests import ClientDisconnect, Request
 
+from schemas.errors import NeutralityError
 
-class Problem(Exception):
+
+class Problem(NeutralityError):
     """`cause` is a key of translations.toml. Editors read it in their language."""
 
     def __init__(self, status: int, cause: str, *values: object) -> None:

@@ -3,19 +3,17 @@
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
-from agents.evaluation.facts import EditorialFact, ScoreFact
-from agents.evaluation.standing import QueueName
 from fastapi import APIRouter, Depends, Query, Response
 
-from agents.evaluation.copies import queries as grouping
-from agents.evaluation.store import queries
-from agents.evaluation.store.connection import Database
+from agents.evaluation import reader
+from agents.evaluation.reader import Database, EditorialFact, ScoreFact
 from agents.rubric import load_rubric
 from neutrality.web.marking import pieces
 from neutrality.web.page_request import PageRequest, ScoreForm, ThePage, read_form, see_other
 from neutrality.web.problems import Problem
 from neutrality.web.rendering import link
 from schemas.base import Id
+from schemas.verdicts import QueueName
 
 PAGE_SIZE = 25
 _REACH = 100
@@ -35,8 +33,8 @@ class View(NamedTuple):
     search: str
     at: int
 
-    def entries(self, db: Database, offset: int, limit: int) -> list[queries.Entry]:
-        return queries.queue(db, self.name, self.discipline, offset, limit, self.search)
+    def entries(self, db: Database, offset: int, limit: int) -> list[reader.queue.Entry]:
+        return reader.queue.entries(db, self.name, self.discipline, offset, limit, self.search)
 
     def link(self, page: str, **query: object) -> str:
         name = "" if self.name == "low" else self.name
@@ -61,20 +59,20 @@ async def queue(page: ThePage, view: TheView) -> Response:
     def gather(db: Database) -> dict[str, Any]:
         entries = view.entries(db, view.at, PAGE_SIZE + 1)
         scored = page.backend.just_scored(db)
-        places = {
-            entry.id: place
+        shown = {
+            place: entry
             for place, entry in enumerate(entries[:PAGE_SIZE], view.at)
             if entry.id not in scored
         }
-        scores = queries.scores_of(db, places)
+        ids = [entry.id for entry in shown.values()]
+        scores, lengths = reader.scores_of(db, ids), reader.queue.lengths(db, view.discipline)
         return {
             "view": view,
-            "rows": [(place, scores[object_id]) for object_id, place in places.items()],
-            "sizes": grouping.sizes(db, list(places)),
-            "levels": queries.queue_levels(db, places),
-            "by_id": queries.score_of(db, view.search),
-            "total": None if view.search else queries.queue_length(db, view.name, view.discipline),
-            "disciplines": queries.queue_disciplines(db, view.name),
+            "rows": [(place, entry, scores[entry.id]) for place, entry in shown.items()],
+            "sizes": reader.group_sizes(db, ids),
+            "by_id": reader.score_of(db, view.search),
+            "total": None if view.search else lengths.get(view.name),
+            "disciplines": reader.queue.disciplines(db, view.name),
             "has_more": len(entries) > PAGE_SIZE,
             "page_size": PAGE_SIZE,
         }
@@ -128,37 +126,35 @@ def _following(page: PageRequest, view: View, object_id: str, db: Database) -> _
 
 def _settled_with(db: Database, object_id: str) -> list[str]:
     """The copies that a score for this item takes off the list too."""
-    copies = grouping.copies(db, object_id).found
+    copies = reader.copies(db, object_id).found
     return [each.item.id for each in copies if each.evidence.relation == "identical"]
 
 
 def _about(page: PageRequest, view: View, object_id: str, db: Database) -> dict[str, Any]:
-    found = queries.item(db, object_id)
+    found = reader.item(db, object_id)
     if found is None:
         raise Problem(404, "no_such_item")
     return {
         "view": view,
         "score": found.score,
-        "standing": found.standing,
+        "verdict": found.verdict,
         "pieces": {
             kind: pieces(text.text, kind, found.score.findings)
             for kind, text in found.score.texts.items()
         },
         "rubric": load_rubric(page.backend.settings.rubric_file),
         "history": _history(found)[:_MOST_EVENTS],
-        "copies": grouping.copies(db, object_id, limit=6),
-        "same_topic": grouping.same_topic(db, object_id),
+        "copies": reader.copies(db, object_id, limit=6),
+        "same_topic": reader.same_topic(db, object_id),
     }
 
 
-def _history(item: queries.Item) -> list[tuple[int, str, ScoreFact | EditorialFact | None]]:
+def _history(item: reader.Item) -> list[tuple[int, str, ScoreFact | EditorialFact | None]]:
     """Time, kind and fact, newest first. A record that was delivered twice shows once."""
-    scores = {
-        each._replace(scored_at=0, kafka_partition=0, kafka_offset=0): each
-        for each in sorted(item.history.scores, reverse=True)
-    }
+    scores = {each._replace(key=(0, 0, 0)): each for each in reversed(item.history.scores)}
+    given = (review.given for review in reversed(item.verdict.reviews))
     events: list[tuple[int, str, ScoreFact | EditorialFact | None]] = [
-        *((each.rated_at, "editorial", each) for each in reversed(item.standing.editorial_scores)),
+        *((each.rated_at, "editorial", each) for each in given),
         *((each.raised_at, "alert", None) for each in item.history.alerts),
         *((each.scored_at, "score", each) for each in scores.values()),
     ]

@@ -7,8 +7,8 @@ from math import ceil
 from typing import NamedTuple
 
 from agents import statistics
-from agents.evaluation.agreement.summary import MAIN_METRICS, daily
-from agents.evaluation.store.connection import Database
+from agents.evaluation import reader
+from agents.evaluation.reader import MAIN_METRICS, Database
 from agents.statistics import Confusion, Estimate, Label
 
 PERIODS = 12
@@ -44,7 +44,7 @@ class Trend(NamedTuple):
 def trend(db: Database, today: date) -> Trend:
     """By week, or by day for as long as all pairs are from the last days."""
     monday = today - timedelta(today.weekday())
-    days = daily(db, since=monday - timedelta(weeks=PERIODS - 1))
+    days = reader.daily(db, since=monday - timedelta(weeks=PERIODS - 1))
     by_day = all((today - day).days < PERIODS for day in days)
     last, step = (today, timedelta(1)) if by_day else (monday, timedelta(7))
     cells: defaultdict[date, Counter[tuple[Label, Label]]] = defaultdict(Counter)

@@ -11,7 +11,7 @@ from schemas.enriched import EnrichedObject
 from schemas.incoming import Deletion, EditorialScore, LearningObject
 from schemas.rated import RatedObject
 from schemas.scored import NeutralityScore
-from schemas.spending import Claim
+from schemas.spending import SpendingEntry
 from streams.topics import Topic
 
 FROZEN = Path(__file__).parents[1] / "fixtures" / "format-1" / "events.jsonl"
@@ -25,7 +25,7 @@ MODELS = {
     Topic.ALERTS: Alert,
     Topic.DELIVERIES: Delivery,
     Topic.DEAD_LETTERS: DeadLetter,
-    Topic.SPENDING: Claim,
+    Topic.SPENDING: SpendingEntry,
 }
 
 

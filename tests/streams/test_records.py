@@ -1,4 +1,5 @@
 from neutrality.dead_letters import open_letters, replay
+
 from streams.follower import read_all
 from streams.publisher import open_publisher
 from streams.topics import Topic

@@ -5,7 +5,10 @@ import inspect
 import json
 import time
 
-from streams.follower import read_all
+from aiokafka import TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+
+from streams.follower import follow, read_all
 from streams.publisher import open_publisher
 
 
@@ -27,6 +30,26 @@ async def events(cluster, topic, at_least=0, timeout=45):
 
     await eventually(enough, timeout)
     return found
+
+
+async def latest(cluster, topic):
+    """What compaction leaves of a topic: each key's event, or None for a tombstone."""
+    return {
+        record.key.decode(): None if record.is_tombstone else record.json()
+        async for record in read_all(cluster, topic)
+    }
+
+
+async def trim(cluster, *topics):
+    """Delete every record that these topics hold."""
+    async with follow(cluster, topics) as follower, cluster.connect(AIOKafkaAdminClient) as admin:
+        ends = await follower.ends(*topics)
+        await admin.delete_records(
+            {
+                TopicPartition(cluster.topic_name(topic), partition): RecordsToDelete(end)
+                for (topic, partition), end in ends.items()
+            }
+        )
 
 
 async def eventually(check, timeout=45):

@@ -10,12 +10,12 @@ import httpx
 import pytest
 from playwright.async_api import async_playwright
 
-from agents.evaluation.agreement.window_counts import now_ms
-from agents.evaluation.store.writer import open_writer
+from agents.evaluation.intake import open_intake
 from neutrality.settings import Settings
 from neutrality.web.app import mount_pages
 from neutrality.web.backend import Backend
 from neutrality.web.server import create_app, listen, serve_app
+from schemas.base import now_ms
 from tests.support.evaluation import Log, batch_of
 
 _QUIET_BROWSER = (
@@ -27,11 +27,11 @@ _QUIET_BROWSER = (
 class Site:
     """No agent runs, so the store lags behind Kafka until the test calls `add`."""
 
-    def __init__(self, settings, store, publisher):
+    def __init__(self, settings, intake, publisher):
         self.backend = Backend(settings, publisher, has_caught_up=lambda: True)
         self.app = create_app(settings, ["evaluation"])
         mount_pages(self.app, self.backend)
-        self.store = store
+        self.intake = intake
         self.http = self.client()
         self._log = Log()
 
@@ -40,7 +40,7 @@ class Site:
         return httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1:8350")
 
     async def add(self, *events, at=None):
-        await self.store.write(batch_of([self._log.record(e, at or now_ms()) for e in events]))
+        await self.intake.write(batch_of([self._log.record(e, at or now_ms()) for e in events]))
 
     async def page(self, path, **query):
         reply = await self.http.get(path, params=query or None, follow_redirects=True)
@@ -67,8 +67,8 @@ class Site:
 @asynccontextmanager
 async def open_site(publisher=None, **given):
     settings = Settings(**given)
-    async with open_writer(settings, "cluster") as store:
-        yield Site(settings, store, publisher)
+    async with open_intake(settings, "cluster") as intake:
+        yield Site(settings, intake, publisher)
 
 
 def fields(page):

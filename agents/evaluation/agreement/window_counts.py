@@ -40,7 +40,7 @@ def read(
 
 
 def slide(db: Database, spans: Collection[int], now: int) -> None:
-    """Move each window's start to where it is now. Writes nothing unless an observation has left."""
+    """Move each window's start to where it is now. Writes only if an observation has left."""
     starts = dict(map(tuple, select(db, "span, start", "windows")))
     for unused in starts.keys() - spans:
         db.execute("DELETE FROM windows WHERE span = ?", (unused,))

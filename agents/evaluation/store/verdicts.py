@@ -63,6 +63,7 @@ def has_alerted(verdict: Verdict, history: History) -> bool:
 def _row(key: int, change: int, verdict: Verdict, history: History) -> _Row:
     rating, queue, pair, audit = verdict.rating, verdict.queue, verdict.pair, verdict.audit
     is_paired = pair and pair.rating and pair.rating.content == rating.content
+    level, value = verdict.rank if queue else (None, None)
     return _Row(
         key,
         change,
@@ -70,7 +71,8 @@ def _row(key: int, change: int, verdict: Verdict, history: History) -> _Row:
         rating.fingerprint or None,
         queue,
         queue and json.dumps(["", *rating.disciplines]),
-        *(verdict.rank if queue else (None, None)),
+        level,
+        value,
         unraised_alert=None if has_alerted(verdict, history) else verdict.alert_id,
         retry_at=verdict.retry_at,
         editorial=pair.given.score if pair and is_paired else None,

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from rich.table import Table
 
-from agents.evaluation.store import queries
-from agents.evaluation.store.connection import reading
+from agents.evaluation import reader
 from agents.scoring.calibration import FOLDS, MIN_PAIRS, Pair, cross_validate, pair_of
 from agents.statistics import Confusion, Estimate, alert_quality, compare, estimate
 from neutrality.cli.tables import table
@@ -37,8 +36,8 @@ def from_file(path: Path, gold: str, problems: Problems) -> Labelled:
 
 
 def from_store(data_dir: Path) -> Labelled:
-    with reading(data_dir) as db:
-        for scored, editorial in queries.pairs(db):
+    with reader.reading(data_dir) as db:
+        for scored, editorial in reader.pairs(db):
             yield as_rated(scored.model_dump()), editorial
 
 

@@ -51,7 +51,7 @@ def with_vectors(documents: Sequence[Document], settings: GroupingSettings) -> l
 
 
 async def _embed_all(texts: list[str], settings: GroupingSettings) -> dict[str, Dense]:
-    from agents.llm.client import Busy
+    from agents.llm.errors import Busy
     from agents.similarity.embeddings import MOST_TEXTS, open_embedder
 
     found: dict[str, Dense] = {}

@@ -1,7 +1,7 @@
 import pytest
 
-from agents.evaluation.store.writer import open_writer
 from neutrality.settings import Settings
+from tests.support.evaluation import open_evaluation
 
 
 @pytest.fixture
@@ -10,6 +10,11 @@ def settings(isolated):
 
 
 @pytest.fixture
-async def store(settings):
-    async with open_writer(settings, "cluster") as store:
-        yield store
+async def evaluation(settings):
+    async with open_evaluation(settings) as evaluation:
+        yield evaluation
+
+
+@pytest.fixture
+def intake(evaluation):
+    return evaluation.intake

@@ -7,15 +7,21 @@ import time
 from contextlib import closing
 
 import pytest
+from aiokafka.admin import AIOKafkaAdminClient
 
+from agents.evaluation import agent, reader, verdict
+from agents.evaluation.intake import Intake
+from agents.evaluation.review import outbox
+from agents.evaluation.store import state_log
 from agents.evaluation.store.connection import store_path
-from agents.evaluation.store.writer import Writer
 from neutrality.settings import Settings
 from streams.cluster import Cluster
+from streams.follower import follow
 from streams.publisher import open_publisher
+from streams.set_up import set_up_topics
 from streams.topics import Topic
 from tests.support.evaluation import deletion, editorial, evaluating, metric, score
-from tests.support.kafka import events, eventually, send
+from tests.support.kafka import events, eventually, latest, send, trim
 
 ALL = {"window": "all", "text": "verdict"}
 
@@ -120,6 +126,98 @@ async def test_a_rebuilt_or_restored_store_repeats_and_adds_nothing(cluster, tmp
     assert len(await events(cluster, Topic.DEAD_LETTERS)) == 1
 
 
+async def state_is_logged(cluster):
+    """Whether the log's checkpoint has reached the ends of the topics."""
+    async with follow(cluster, agent.TOPICS) as follower:
+        ends = await follower.ends(*agent.TOPICS)
+    checkpoint = (await latest(cluster, Topic.STATE)).get(state_log.CHECKPOINT_KEY.decode())
+    logged = {(topic, n): end for topic, n, end in checkpoint["offsets"]} if checkpoint else {}
+    return logged == {place: end for place, end in ends.items() if end}
+
+
+@pytest.mark.parametrize("from_backup", [False, True])
+async def test_the_state_log_alone_brings_a_store_back(cluster, tmp_path, from_backup):
+    def stored():
+        with reader.reading(cluster.settings.data_dir) as db:
+            verdicts, _ = reader.changed_verdicts(db, 0, 100)
+            return {each.id: (each, reader.item(db, each.id)) for each in verdicts}
+
+    path = store_path(cluster.settings.data_dir)
+    async with evaluating(cluster):
+        await send(cluster, Topic.SCORES, score("low", 1), score("gone", 1, text="Vertraulich"))
+        assert await alerted_until(cluster, "marker-1") == ["gone", "low"]
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("VACUUM INTO ?", [str(tmp_path / "backup")])
+        await send(cluster, Topic.SCORES, score("pair", 4), deletion("gone", 2))
+        await send(cluster, Topic.EDITORIAL_SCORES, editorial("pair", 5, comment="Gut."))
+        await eventually(lambda: state_is_logged(cluster))
+        before, logged = stored(), await events(cluster, Topic.STATE)
+    assert "Vertraulich" not in json.dumps(await latest(cluster, Topic.STATE))
+
+    await trim(cluster, *agent.TOPICS)
+    delete_store(cluster)
+    if from_backup:
+        shutil.copy(tmp_path / "backup", path)
+    async with evaluating(cluster):
+        await shows("evaluation_catching_up", 0)
+        assert stored() == before
+        assert await alerted_until(cluster, "marker-2") == []
+        await eventually(lambda: state_is_logged(cluster))
+    again = {each.get("id") for each in (await events(cluster, Topic.STATE))[len(logged) :]}
+    assert from_backup or again == {"marker-2", None}  # a rebuild does not write the log again
+
+
+async def test_a_state_log_that_was_lost_is_written_anew(cluster):
+    async with evaluating(cluster):
+        await send(cluster, Topic.SCORES, *(score(id, 4) for id in "abc"))
+        await eventually(lambda: state_is_logged(cluster))
+    async with cluster.connect(AIOKafkaAdminClient) as admin:
+        await admin.delete_topics([name := cluster.topic_name(Topic.STATE)])
+
+        async def is_gone():
+            return name not in await admin.list_topics()
+
+        await eventually(is_gone)
+    await set_up_topics(cluster)
+    async with evaluating(cluster):
+        await eventually(lambda: state_is_logged(cluster))
+    assert set(await latest(cluster, Topic.STATE)) > set("abc")
+
+
+async def test_each_change_of_a_verdict_is_published_and_a_deletion_is_a_tombstone(cluster):
+    async def published(**expected):
+        async def same():
+            found = await latest(cluster, Topic.VERDICTS)
+            return {
+                id: v and (v["editorial_score"], v["alert"]) for id, v in found.items()
+            } == expected
+
+        await eventually(same)
+
+    async with evaluating(cluster):
+        await send(cluster, Topic.SCORES, score("a", 1), score("b", 4))
+        await published(a=(None, "open"), b=(None, None))
+        await send(cluster, Topic.EDITORIAL_SCORES, editorial("a", 0, comment="Hetze."))
+        await send(cluster, Topic.SCORES, deletion("b", 2))
+        await published(a=(0, "closed"), b=None)
+    found = (await latest(cluster, Topic.VERDICTS))["a"]
+    assert (found["status"], found["level"], found["complete"]) == ("scored", 1, True)
+    assert (found["comment"], found["decided_on"], found["queue"]) == ("Hetze.", "a", None)
+
+
+async def test_a_failed_rating_is_sent_to_rating_again_once(cluster, monkeypatch):
+    monkeypatch.setattr(verdict, "RETRY_PAUSES_SECONDS", (0, 0))
+    failed = score("a", None, status="failed", stamp=[5, 1, 7, 0, 0])
+    async with evaluating(cluster):
+        for retry in range(3):
+            await send(cluster, Topic.SCORES, failed | {"retry": retry})
+            await events(cluster, Topic.ENRICHED, min(retry + 1, 2))
+        await eventually(lambda: state_is_logged(cluster))
+    sent = await events(cluster, Topic.ENRICHED)
+    assert sorted(each["retry"] for each in sent) == [1, 2]
+    assert (sent[0]["description"], sent[0]["stamp"]) == ("Ein Text.", failed["stamp"])
+
+
 async def test_a_store_that_is_deleted_under_the_running_agent_comes_back(cluster):
     async with evaluating(cluster):
         await send(cluster, Topic.SCORES, score("a", 4))
@@ -134,18 +232,20 @@ async def test_a_store_that_is_deleted_under_the_running_agent_comes_back(cluste
 async def test_a_crash_while_raising_an_alert_neither_loses_nor_repeats_it(
     cluster, monkeypatch, published
 ):
-    write = Writer.write
+    write = Intake.write
 
-    async def crash(*_):
+    def crash(*_):
         raise ZeroDivisionError
 
     async def crash_on_alerts(self, batch, **options):
         has_alerts = any(each.alerts for each in batch.news.values())
-        return await (crash() if has_alerts else write(self, batch, **options))
+        return crash() if has_alerts else await write(self, batch, **options)
 
     await send(cluster, Topic.SCORES, score("low", 1))
     with monkeypatch.context() as patch, pytest.RaisesGroup(ZeroDivisionError):
-        patch.setattr(Writer, *(("write", crash_on_alerts) if published else ("still_due", crash)))
+        patch.setattr(
+            *((Intake, "write", crash_on_alerts) if published else (outbox, "alerts", crash))
+        )
         async with evaluating(cluster):
             await asyncio.sleep(60)
     assert len(await events(cluster, Topic.ALERTS)) == published

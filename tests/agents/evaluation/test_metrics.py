@@ -5,9 +5,11 @@ import pytest
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
+from agents.evaluation.agreement import totals
 from agents.evaluation.agreement.metrics import FAMILIES, EvaluationCollector
 from agents.evaluation.agreement.summary import daily, summarise
-from agents.evaluation.store import totals
+from agents.evaluation.reader import special_cases
+from agents.evaluation.review import outbox, queue
 from agents.evaluation.store.connection import reading
 from streams.topics import Topic
 from tests.support.evaluation import Log, batch_of, editorial, score
@@ -17,22 +19,24 @@ NOW = 20_000 * DAY  # 2024-10-04
 
 
 @pytest.fixture
-def add(store):
+def add(intake):
     log = Log()
 
     async def add(*events, at=NOW, topic=None):
-        await store.write(batch_of(log.record(event, at, topic) for event in events), NOW)
+        await intake.write(batch_of(log.record(event, at, topic) for event in events), NOW)
 
     return add
 
 
 @pytest.fixture
-def scrape(settings, store):
+def scrape(settings, intake):
     def scrape(caught_up=True):
         registry, collector = CollectorRegistry(), EvaluationCollector()
         registry.register(collector)
         with reading(settings.data_dir) as db:
-            collector.show(summarise(db, settings, NOW), totals.read(db), caught_up)
+            collector.show(
+                summarise(db, settings, NOW), totals.read(db), queue.lengths(db), caught_up
+            )
         families = text_string_to_metric_families(generate_latest(registry).decode())
         return {
             (
@@ -55,7 +59,7 @@ def pairs(levels, prefix="", **fields):
 
 async def test_an_empty_store_has_counts_of_0_and_no_other_figure(scrape):
     for (name, *_), value in scrape().items():
-        counts = name.endswith(("pairs", "objects", "levels", "total", "catching_up"))
+        counts = name.endswith(("pairs", "objects", "levels", "total", "catching_up", "entries"))
         assert value == 0 if counts or name.startswith("end_to_end") else math.isnan(value)
 
 
@@ -85,6 +89,22 @@ async def test_totals_windows_and_the_baseline(add, scrape, settings):
     assert days == {date(2024, 9, 26): 1, date(2024, 10, 4): 4}
 
 
+async def test_what_is_not_read_in_full_is_counted_by_cause_and_by_list(add, scrape):
+    await add(score("a", 4, fetch="timeout"), score("b", 1, fetch="timeout"), score("c", 4))
+    await add(score("d", None, status="failed"))
+    found = scrape()
+    assert [found["unread_objects", cause, "all"] for cause in ("timeout", "failed")] == [2, 1]
+    assert [found["queue_entries", name] for name in ("low", "unrated", "incomplete")] == [1, 1, 1]
+
+
+async def test_a_corrected_text_is_not_counted_against_the_model(add, scrape, evaluation):
+    await add(score("a", 1), editorial("a", 1))
+    await add(score("a", 4, version=2, text="Berichtigt."), at=NOW + 1)
+    found = scrape()
+    assert [found[f"agreement_{name}", "verdict", "all"] for name in ("pairs", "mae")] == [1, 0]
+    assert evaluation.ask(special_cases) == []
+
+
 async def test_series_are_bounded_and_a_new_rater_is_among_them(add, scrape):
     for n in range(30):
         fields = {"disciplines": [f'Fach "{n}"\n'], "rater": f"old-{n}"}
@@ -97,7 +117,7 @@ async def test_series_are_bounded_and_a_new_rater_is_among_them(add, scrape):
     assert found["rater_mae", "new", "default@1", "all"] == 2
 
 
-async def test_a_shadow_is_compared_on_the_same_pairs_and_never_alerts(add, scrape, store):
+async def test_a_shadow_is_compared_on_the_same_pairs_and_never_alerts(add, scrape, intake):
     await add(*pairs([(4, 4)] * 10 + [(5, 4)] * 10 + [(0, 5)]))
     shadows = [score(str(n), 2, rater="b") for n in range(20)] + [score("only", 0, rater="b")]
     await add(*shadows, score("20", 0, text="Ein anderer.", rater="b"), topic=Topic.SHADOW_SCORES)
@@ -108,7 +128,7 @@ async def test_a_shadow_is_compared_on_the_same_pairs_and_never_alerts(add, scra
     # The shadow is 2 further off on every pair, so a paired interval has no width.
     assert found["shadow_difference_bounds", "low", "mae", *method] == pytest.approx(2)
     assert found["objects", "scored", "all"] == 21
-    assert await store.due(10) == []
+    assert await intake.store.run(outbox.due) == []
 
 
 async def test_audits_and_editors_are_reported_apart(add, scrape):

@@ -1,6 +1,6 @@
 import json
 
-from agents.evaluation.store.writer import open_writer
+from agents.evaluation.intake import open_intake
 from neutrality.settings import Settings
 from tests.support.answers import answers, lines, write_rows
 from tests.support.command import neutrality
@@ -39,7 +39,7 @@ async def test_from_the_store_it_says_plainly_when_guessing_is_as_good():
     texts = {"description": {"status": "scored", "overall": 4, "text": "Ein Text."}}
     events = [score(str(at), 4, texts=texts) for at in range(25)]
     events += [editorial(str(at), 5) for at in range(25)]
-    async with open_writer(Settings(), "cluster") as store:
+    async with open_intake(Settings(), "cluster") as store:
         await store.write(batch_of(log.record(event, at=1000) for event in events))
 
     done = neutrality("calibrate")

@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 
 from agents.evaluation.agreement.pairs import DAY_MS
-from agents.evaluation.agreement.window_counts import now_ms
 from agents.evaluation.store.connection import reading
 from neutrality.web.trend import trend
+from schemas.base import now_ms
 from tests.support.evaluation import editorial, score
 from tests.support.web import words
 

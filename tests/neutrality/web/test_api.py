@@ -2,8 +2,9 @@ import json
 import re
 
 from streams.topics import Topic
-from tests.support.evaluation import deletion, score
+from tests.support.evaluation import deletion, editorial, score
 from tests.support.kafka import events
+from tests.support.web import open_site
 
 OBJECTS, SCORES = "/api/learning-objects", "/api/editorial-scores"
 JSON = {"Content-Type": "application/json"}
@@ -85,11 +86,51 @@ async def test_a_score_is_found_by_any_id(site):
     assert (await site.http.get("/api/scores?id=gone")).headers["Retry-After"] == "5"
 
 
+async def test_a_wrong_optional_field_is_named_and_the_object_goes_on(kafka_site, cluster):
+    sent = {"id": "a", "description": "Text", "editorial_score": 4.5, "modified_at": "2026-11-05"}
+    reply = await kafka_site.http.post(OBJECTS, json=sent)
+    assert reply.status_code == 202
+    assert reply.json()["warnings"] == ["item 0: editorial_score: '4.5' is not a score from 0 to 5"]
+    [found] = await events(cluster, Topic.LEARNING_OBJECTS)
+    assert (found["modified_at"], list(found["bad_fields"])) == ("2026-11-05", ["editorial_score"])
+
+
+async def test_a_platform_learns_what_its_editors_decided(site):
+    await site.add(score("a", 1), editorial("a", 2, comment="Einseitig."), deletion("gone", 2))
+    found = (await site.http.get("/api/verdict?id=a")).json()
+    assert (found["level"], found["complete"], found["alert"]) == (1, True, "closed")
+    assert (found["editorial_score"], found["comment"]) == (2, "Einseitig.")
+    assert (await site.http.get("/api/scores?id=a")).json()["editorial_score"] == 2
+    for id in ("gone", "unknown"):
+        assert (await site.http.get("/api/verdict", params={"id": id})).status_code == 404
+
+
+async def test_changes_come_in_pages_and_a_cursor_outlasts_the_store(site, tmp_path):
+    async def changes(site, after):
+        page = (await site.http.get("/api/verdicts", params={"after": after, "limit": 2})).json()
+        return [(each["id"], each["status"]) for each in page["verdicts"]], page["next"]
+
+    await site.add(*(score(id, 4) for id in "abc"))
+    first, cursor = await changes(site, "")
+    second, cursor = await changes(site, cursor)
+    assert first + second == [(id, "scored") for id in "abc"]
+    await site.add(score("c", 4))  # a repeat is no change
+    assert await changes(site, cursor) == ([], cursor)
+    await site.add(deletion("a", 2))
+    assert (await changes(site, cursor))[0] == [("a", "deleted")]
+    assert (await site.http.get("/api/verdicts?after=x")).status_code == 422
+
+    async with open_site(data_dir=tmp_path / "rebuilt") as rebuilt:
+        await rebuilt.add(score("b", 1))
+        assert (await changes(rebuilt, cursor))[0] == [("b", "scored")]
+
+
 async def test_the_api_describes_itself_without_other_hosts(site):
     reply = await site.http.get("/openapi.json")
     document = reply.json()
     operations = {"/metrics", "/healthz", "/readyz"}
-    assert set(document["paths"]) == {OBJECTS, SCORES, "/api/scores", *operations}
+    answers = {"/api/scores", "/api/verdict", "/api/verdicts"}
+    assert set(document["paths"]) == {OBJECTS, SCORES, *answers, *operations}
     named = set(re.findall(r'"\$ref":"(.*?)"', reply.text))
     assert named <= {f"#/components/schemas/{name}" for name in document["components"]["schemas"]}
     page = await site.page("/docs")

@@ -6,7 +6,7 @@ import pytest
 from agents.evaluation.store.connection import store_path
 from agents.rubric import load_rubric
 from streams.topics import Topic
-from tests.support.evaluation import deletion, editorial, score
+from tests.support.evaluation import deletion, editorial, rated, score, scored
 from tests.support.kafka import events
 from tests.support.web import fields, open_site, words
 
@@ -41,6 +41,37 @@ async def test_the_queue_is_worst_first_with_pages_and_a_list_of_its_own_for_the
     assert titles(await site.page(address(second, "prev"))) == titles(first)
     assert titles(await site.page("/", discipline="Politik & Co")) == ["Titel worst"]
     assert titles(await site.page("/", list="unrated")) == ["Titel no", "Titel thin"]
+
+
+async def test_an_empty_queue_has_a_tick_only_if_everything_is_read_and_harmless(site):
+    await site.add(low("fine", 4))
+    assert "✓" in await site.page("/")
+    await site.add(low("down", 4, fetch="timeout"), low("failed", None, status="failed"))
+    page = await site.page("/")
+    assert "✓" not in page
+    assert "Nichts zu tun" not in page
+    assert "Teils ungelesenes Material: 1 Material ohne Stufe: 1" in words(page)
+    assert "antwortete nicht rechtzeitig" in await site.page("/", list="incomplete")
+    assert "fehlgeschlagen" in await site.page("/", list="unrated")
+
+
+@pytest.mark.parametrize(
+    ("full_text", "cause"),
+    [
+        (rated("Neu.", "failed"), "fehlgeschlagen. Ein neuer Versuch folgt."),
+        (rated("Neu.", "refused"), "verweigert"),
+        (rated("Neu und lang.", 4, chars_read=3), "Ende wurde nicht gelesen"),
+    ],
+)
+async def test_a_level_that_rests_on_a_part_is_never_green(site, full_text, cause):
+    await site.add(scored("a", 10, rated("Gut.", 4), rated("Schief.", 1)))
+    await site.add(scored("a", 20, rated("Gut.", 4), full_text))
+    headline = (await site.page("/item", id="a")).partition('class="verdict"')[2]
+    headline = headline.partition("</section>")[0]
+    assert "level-4" not in headline
+    for said in ("Vorläufig Stufe 4", "Meldung offen", cause):
+        assert said in words(headline)
+    assert "nicht neutral (für eine frühere Fassung)" in words(await site.page("/"))
 
 
 async def test_search_finds_parts_of_words_in_the_queues_order(site):
@@ -193,9 +224,13 @@ async def test_a_score_is_not_confirmed_unless_kafka_has_it_for_the_text_shown(k
     await site.add(score("a", 1, version=2, text="Ein neuer Text."))
     changed = await site.press(page, 4)
     assert changed.status_code == 409
-    assert "Der Text hat sich geändert" in changed.text
+    assert "Text, Titel oder Anbieter haben sich geändert" in changed.text
     assert "Ein neuer Text." in changed.text
     assert await events(cluster, Topic.EDITORIAL_SCORES) == []
+
+    await site.add(score("a", 1, version=3, text="Ein neuer Text.", publisher="Ein anderer"))
+    changed = await site.press(changed.text, 4)
+    assert changed.status_code == 409
 
     site.backend.publish_seconds = 0
     late = await site.press(changed.text, 4)

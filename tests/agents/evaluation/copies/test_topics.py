@@ -6,28 +6,26 @@ from functools import partial
 
 from agents.evaluation.copies import queries
 from agents.evaluation.copies.background import keep_indexed
-from agents.evaluation.store.writer import open_writer
 from neutrality.settings import Settings
 from streams.cluster import Cluster
 from streams.topics import Topic
-from tests.agents.evaluation.copies.conftest import Desk
 from tests.agents.evaluation.test_agent import alerted_until, delete_store
 from tests.support.copies import embeddings_server, words
-from tests.support.evaluation import editorial, evaluating, metric
+from tests.support.evaluation import editorial, evaluating, metric, open_evaluation
 from tests.support.evaluation import score as titled_score
 from tests.support.kafka import eventually, send
 
 score = partial(titled_score, title="Arbeitsblatt")
 
 
-def suggested(desk, id):
-    return [each.item.id for each in desk.ask(queries.same_topic, id)]
+def suggested(evaluation, id):
+    return [each.item.id for each in evaluation.ask(queries.same_topic, id)]
 
 
-async def test_only_decided_items_on_the_topic_are_suggested_and_no_copy(desk):
+async def test_only_decided_items_on_the_topic_are_suggested_and_no_copy(evaluation):
     own = "Nur die Kernkraft rettet das Klima, wer gegen Reaktoren ist, will den Blackout."
     related = "In einem Reaktor wird Uran gespalten. Ob Kernkraft dem Klima hilft, ist strittig."
-    await desk.take(
+    await evaluation.take(
         score("open", 1, text=own),
         score("undecided", 4, text=related),
         score("decided", 4, text=related),
@@ -35,18 +33,18 @@ async def test_only_decided_items_on_the_topic_are_suggested_and_no_copy(desk):
         score("other", 4, text="Zwei Brüche mit gleichem Nenner addiert man über ihre Zähler."),
         *(editorial(id, 5) for id in ("decided", "copy", "other")),
     )
-    assert suggested(desk, "open") == ["decided"]
-    assert desk.queue() == ["open"]
-    await desk.take(score("decided", 4, 2, related + " Neu."))
-    assert suggested(desk, "open") == []
+    assert suggested(evaluation, "open") == ["decided"]
+    assert evaluation.queue() == ["open"]
+    await evaluation.take(score("decided", 4, 2, related + " Neu."))
+    assert suggested(evaluation, "open") == []
 
 
 @asynccontextmanager
 async def embedding(server, model):
     settings = Settings(embeddings_url=server.url, embeddings_model=model)
-    async with open_writer(settings, "cluster") as store, asyncio.TaskGroup() as tasks:
-        task = tasks.create_task(keep_indexed(store, settings))
-        yield Desk(settings, store)
+    async with open_evaluation(settings) as evaluation, asyncio.TaskGroup() as tasks:
+        task = tasks.create_task(keep_indexed(evaluation.store, settings))
+        yield evaluation
         task.cancel()
 
 
@@ -55,14 +53,14 @@ async def test_embeddings_arrive_after_an_outage_and_a_refused_text_stops_no_oth
     decided = [event for id in texts for event in (score(id, 4, text=texts[id]), editorial(id, 4))]
     with embeddings_server() as server:
         server.outage, errors = 401, metric("embedding_errors_total") or 0
-        async with embedding(server, "one") as desk:
-            assert await desk.take(score("open", 1, text="0°"), *decided) == ["open"]
+        async with embedding(server, "one") as evaluation:
+            assert await evaluation.take(score("open", 1, text="0°"), *decided) == ["open"]
             await eventually(lambda: (metric("embedding_errors_total") or 0) > errors)
             server.outage = None
-            await eventually(lambda: suggested(desk, "open") == ["nearer", "near"])
+            await eventually(lambda: suggested(evaluation, "open") == ["nearer", "near"])
         server.outage = 503
-        async with embedding(server, "another") as desk:
-            assert suggested(desk, "open") == []
+        async with embedding(server, "another") as evaluation:
+            assert suggested(evaluation, "open") == []
 
 
 async def test_copies_alert_once_through_kafka_while_embeddings_are_down(cluster, monkeypatch):

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from agents.registry import AGENTS
-from neutrality.web.settings import WebSettings
+from neutrality.settings.web import WebSettings
 from schemas.errors import UserError
 from streams.settings import KafkaSettings
 

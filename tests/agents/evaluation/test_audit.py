@@ -1,10 +1,10 @@
 from collections import Counter
 
-from agents.evaluation.store.audit import draw, sample
 from scipy.stats import chisquare
 
-from agents.evaluation.agreement.pairs import DAY_MS
+from agents.evaluation.review.audit import draw, sample
 from agents.evaluation.store.connection import reading
+from schemas.base import DAY_MS
 from tests.support.evaluation import Log, batch_of, deletion, editorial, score
 
 
@@ -19,7 +19,7 @@ def test_a_draw_moves_only_to_what_is_new():
     assert all(later == first or later > 1000 for first, later in pairs)
 
 
-async def test_the_sample_is_of_all_objects_that_are_there_and_not_yet_audited(settings, store):
+async def test_the_sample_is_of_all_objects_that_are_there_and_not_yet_audited(settings, intake):
     now = 10 * DAY_MS + 5
     given = [
         score("low", 1),
@@ -32,7 +32,7 @@ async def test_the_sample_is_of_all_objects_that_are_there_and_not_yet_audited(s
         editorial("never-scored", 4),
     ]
     log = Log()
-    await store.write(batch_of([log.record(event, now) for event in given]))
+    await intake.write(batch_of([log.record(event, now) for event in given]))
     with reading(settings.data_dir) as db:
         assert dict(sample(db, "anna", now, 10)) == {
             **dict.fromkeys(["low", "fine", "thin", "reviewed"], False),
