@@ -22,12 +22,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from agents.evaluation.facts import Batch
 
-from agents.evaluation.copies import queries
+from agents.evaluation.batch import Batch
+from agents.evaluation.copies import decided, queries
+from agents.evaluation.intake import Intake, open_intake
 from agents.evaluation.settings import EvaluationSettings
 from agents.evaluation.store.connection import Database, reading, store_path
-from agents.evaluation.store.writer import Writer, open_writer
 from agents.similarity.document import Document
 from agents.similarity.groups import Groups
 from agents.similarity.tuning import Pair, measure, split, tune
@@ -166,7 +166,7 @@ def texts(count: int) -> Iterator[tuple[str, str]]:
             yield title, text
 
 
-async def grow(store: Writer, path: Path, start: int, end: int) -> None:
+async def grow(intake: Intake, path: Path, start: int, end: int) -> None:
     """Ordinary objects have no part in the index, and so are copied by SQL to save time."""
     for first in range(start, end, 10_000):
         batch = Batch()
@@ -175,8 +175,8 @@ async def grow(store: Writer, path: Path, start: int, end: int) -> None:
         for n, (title, text) in enumerate(texts(100 * IN_100["decided"])):
             batch.add(score(f"decided-{first + n}", 4, title, text))
             batch.add(record(Topic.EDITORIAL_SCORES, {"id": f"decided-{first + n}", "score": 4}))
-        await store.write(batch)  # groups 200, which is all
-        await store.index_decided(most=1000)
+        await intake.write(batch)  # groups 200, which is all
+        await intake.store.run(decided.index_some, 1000)
     ordinary = (end - start) * (100 - sum(IN_100.values())) // 100
     with closing(sqlite3.connect(path)) as db, db:
         (last,) = db.execute("SELECT max(key) FROM objects").fetchone()
@@ -186,8 +186,8 @@ async def grow(store: Writer, path: Path, start: int, end: int) -> None:
             INSERT INTO objects SELECT key, hex(randomblob(18)) FROM n;
             INSERT INTO details SELECT key, title, publisher, event
             FROM details CROSS JOIN objects WHERE key > {last} AND object = {last};
-            INSERT INTO standings (object, status, level, fingerprint)
-            SELECT key, 'scored', 4, random() FROM objects WHERE key > {last};"""
+            INSERT INTO verdicts (object, change, event, fingerprint)
+            SELECT key, key, '{{}}', random() FROM objects WHERE key > {last};"""
         )
 
 
@@ -201,8 +201,8 @@ def timed(data_dir: Path, ask: Callable[[Database, str], object], object_id: str
 async def measure_look_ups(folder: Path, objects: int) -> None:
     small, large = (EvaluationSettings(data_dir=folder / name) for name in ("small", "large"))
     for start, end in ((0, objects), (objects, 10 * objects)):
-        async with open_writer(large, "cluster") as store:
-            await grow(store, store_path(large.data_dir), start, end)
+        async with open_intake(large, "cluster") as intake:
+            await grow(intake, store_path(large.data_dir), start, end)
         if not start:
             shutil.copytree(large.data_dir, small.data_dir)
 
@@ -219,7 +219,7 @@ async def measure_look_ups(folder: Path, objects: int) -> None:
             report(f"{name}, {figure}", first, under=20)
             report("  ten times the objects", second, under=2 * first)
 
-    async with open_writer(large, "cluster") as store:
+    async with open_intake(large, "cluster") as intake:
         for name, level, count, size in (
             ("an ordinary object", 4, 5000, 500),
             ("a low object in a burst", 2, 1000, 200),
@@ -231,7 +231,7 @@ async def measure_look_ups(folder: Path, objects: int) -> None:
                 batch = Batch()
                 for each in records[first : first + size]:
                     batch.add(each)
-                await store.write(batch)
+                await intake.write(batch)
             report(f"Processor time to store {name}", (time.process_time() - started) / count * 1e3)
 
 

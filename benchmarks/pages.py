@@ -104,7 +104,8 @@ async def grow(settings: Settings, cluster: Cluster, objects: int) -> None:
             )
         db.execute(
             """INSERT INTO queue_search (rowid, words)
-               SELECT key, words FROM copies CROSS JOIN queue_search ON queue_search.rowid = object"""
+               SELECT key, words
+               FROM copies CROSS JOIN queue_search ON queue_search.rowid = object"""
         )
         db.execute("COMMIT")
     await write(settings, cluster, rng.choices([0, 1, 2], [1, 1, 3], k=low), full=False)

@@ -1,9 +1,10 @@
 """Confirmed sends."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
-from typing import TypeVar
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 import structlog
 from aiokafka import AIOKafkaProducer
@@ -20,12 +21,24 @@ from streams.cluster import Cluster, through_outages
 from streams.records import STAMP_HEADER, Output
 from streams.topics import MAX_RECORD_BYTES, Topic
 
-T = TypeVar("T")
 log = structlog.get_logger()
 
 
+@dataclass(eq=False, slots=True)
+class _Unsent:
+    key: bytes | None
+    value: bytes | None
+    headers: list[tuple[str, bytes]] | None = None
+
+
+@dataclass
+class _KeyQueue:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    unsent: dict[_Unsent, None] = field(default_factory=dict)
+
+
 class Publisher:
-    """Sends events, keyed by their id.
+    """Sends events, keyed by their id. Those with one topic and key keep the order of the calls.
 
     A call returns once all in-sync replicas have the event, and waits out a Kafka outage: put
     `asyncio.timeout` around it where someone is waiting. It raises BadInput for an event that is
@@ -35,6 +48,7 @@ class Publisher:
     def __init__(self, cluster: Cluster, producer: AIOKafkaProducer) -> None:
         self._cluster = cluster
         self._producer = producer
+        self._queues = WeakValueDictionary[tuple[Topic, bytes], _KeyQueue]()
 
     async def send(self, topic: Topic, event: Event) -> None:
         if isinstance(event, DeadLetter):
@@ -43,59 +57,47 @@ class Publisher:
             await self._send_event(topic, event)
 
     async def send_all(self, outputs: Iterable[Output]) -> None:
-        """Send a batch at once. Events with one topic and id keep their order."""
-        by_key: dict[tuple[Topic, str], list[Output]] = {}
-        for output in outputs:
-            by_key.setdefault((output.topic, output.event.id), []).append(output)
-
-        async def in_order(same_key: list[Output]) -> None:
-            for output in same_key:
-                await self.send(*output)
-
-        await asyncio.gather(*map(in_order, by_key.values()))
+        await asyncio.gather(*(self.send(*output) for output in outputs))
 
     async def send_bytes(
         self, topic: Topic, key: bytes | None, value: bytes | None, stamp: Stamp | None = None
     ) -> None:
         """None is a tombstone. With `stamp`, the record counts as having arrived back then."""
-        headers = [(STAMP_HEADER, to_json(stamp))] if stamp else None
-
-        async def attempt() -> None:
-            await (await self._enqueue(topic, key, value, headers))
-
-        await self._confirmed(topic, attempt)
+        _check_size(topic, value)
+        record = _Unsent(key, value, [(STAMP_HEADER, to_json(stamp))] if stamp else None)
+        queue = self._queues.setdefault((topic, key), _KeyQueue()) if key else _KeyQueue()
+        queue.unsent[record] = None
+        try:
+            # Whoever has the turn sends all that waits, so that a run of one key is one request.
+            async with queue.turn:
+                if record in queue.unsent:
+                    await self._send_in_order(topic, records := list(queue.unsent))
+                    for each in records:
+                        queue.unsent.pop(each, None)
+        finally:
+            queue.unsent.pop(record, None)
 
     async def send_batch(
         self, topic: Topic, records: Mapping[bytes, bytes | None]
     ) -> dict[int, int]:
         """Send one value for each key. Returns the offset after the last one, by partition."""
+        for value in records.values():
+            _check_size(topic, value)
+        sent = await self._send_in_order(topic, [_Unsent(*each) for each in records.items()])
+        return {each.partition: each.offset + 1 for each in sent}
+
+    async def _send_in_order(self, topic: Topic, records: list[_Unsent]) -> list[RecordMetadata]:
+        """After a failure all are sent again, so that the last is still the last."""
+        name = self._cluster.topic_name(topic)
 
         async def attempt() -> list[RecordMetadata]:
-            sent = [await self._enqueue(topic, key, value) for key, value in records.items()]
-            return await asyncio.gather(*sent)
+            send = self._producer.send
+            sent = [await send(name, r.value, r.key, headers=r.headers) for r in records]
+            return [await sent[0]] if len(sent) == 1 else await asyncio.gather(*sent)
 
-        return {each.partition: each.offset + 1 for each in await self._confirmed(topic, attempt)}
-
-    async def _enqueue(
-        self,
-        topic: Topic,
-        key: bytes | None,
-        value: bytes | None,
-        headers: list[tuple[str, bytes]] | None = None,
-    ) -> Awaitable[RecordMetadata]:
-        if value and len(value) > topic.max_bytes:
-            raise BadInput(f"{len(value):,} bytes are over the limit of {topic.max_bytes:,}")
-        name = self._cluster.topic_name(topic)
-        sent: Awaitable[RecordMetadata] = await self._producer.send(
-            name, value, key, headers=headers
-        )
-        return sent
-
-    async def _confirmed(self, topic: Topic, attempt: Callable[[], Awaitable[T]]) -> T:
         try:
             return await through_outages(attempt)
         except MessageSizeTooLargeError as error:
-            name = self._cluster.topic_name(topic)
             raise BadInput(f"the record is too large for the topic {name}") from error
 
     async def _send_event(self, topic: Topic, event: Event) -> None:
@@ -109,6 +111,11 @@ class Publisher:
             await self._send_event(Topic.DEAD_LETTERS, bare)
         metrics.DEAD_LETTERS.labels(letter.stage).inc()
         log.warning("dead letter", id=letter.object_id, letter=letter.id, reason=letter.reason)
+
+
+def _check_size(topic: Topic, value: bytes | None) -> None:
+    if value and len(value) > topic.max_bytes:
+        raise BadInput(f"{len(value):,} bytes are over the limit of {topic.max_bytes:,}")
 
 
 @asynccontextmanager

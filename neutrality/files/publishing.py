@@ -1,6 +1,5 @@
 """Sends a file's objects, deletions and editorial scores to Kafka."""
 
-import asyncio
 from contextlib import aclosing
 from itertools import chain, islice
 from pathlib import Path
@@ -31,8 +30,6 @@ async def publish_file(
     first = list(islice(events, 1))  # so that a wrong file fails before a broker starts
     if not first:
         return
-    # Events with one id share a lock, which serves them in the order in which they ask.
-    turns = [asyncio.Lock() for _ in range(16 * _IN_FLIGHT)]
     async with open_cluster(settings) as cluster, open_publisher(cluster) as publisher:
 
         async def send(item: tuple[Place, Incoming]) -> None:
@@ -40,8 +37,7 @@ async def publish_file(
             topic, name = _KINDS[type(event)]
             message = event.model_dump_json(exclude_unset=True).encode()
             with problems.at(place):
-                async with turns[hash(event.id) % len(turns)]:
-                    await publisher.send_bytes(topic, event.id.encode(), message)
+                await publisher.send_bytes(topic, event.id.encode(), message)
                 tally.count(name)
 
         with Tally("Sent") as tally:

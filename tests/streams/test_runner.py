@@ -2,6 +2,7 @@ import asyncio
 import random
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -84,6 +85,27 @@ async def test_records_run_at_once_and_keep_their_order_per_id(cluster):
     for id in range(30):
         in_order = [n for n in range(300) if n // 3 % 30 == id]
         assert [each["n"] for each in results if each["id"] == str(id)] == in_order
+
+
+async def test_results_of_one_id_travel_together_and_stay_in_order_on_each_topic(
+    cluster, monkeypatch
+):
+    async def handle(item):
+        first = [Output(Topic.EDITORIAL_SCORES, item)] if item.n % 100 < 50 else []
+        return [*first, Output(SINK, item)]
+
+    async def counted(self, topic, records):
+        requests[topic] += 1
+        return await send_in_order(self, topic, records)
+
+    await publish(cluster, [Item(id="one", n=n) for n in range(400)])
+    requests, send_in_order = Counter(), Publisher._send_in_order
+    monkeypatch.setattr(Publisher, "_send_in_order", counted)
+    async with running(replace(stage(instant), handle=handle), cluster):
+        assert [each["n"] for each in await events(cluster, SINK, 400)] == [*range(400)]
+    firsts = [each["n"] for each in await events(cluster, Topic.EDITORIAL_SCORES)]
+    assert firsts == [n for n in range(400) if n % 100 < 50]
+    assert requests[SINK] < 200
 
 
 async def test_an_undecodable_message_is_kept_whole_and_the_stream_goes_on(cluster):
