@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Literal
 from weakref import WeakValueDictionary
 
 import structlog
@@ -119,11 +120,14 @@ def _check_size(topic: Topic, value: bytes | None) -> None:
 
 
 @asynccontextmanager
-async def open_publisher(cluster: Cluster) -> AsyncIterator[Publisher]:
+async def open_publisher(
+    cluster: Cluster, compression: Literal["lz4", "zstd"] = "lz4"
+) -> AsyncIterator[Publisher]:
+    """Every client reads lz4. zstd takes a quarter of the time, and is for our own readers."""
     async with cluster.connect(
         AIOKafkaProducer,
         enable_idempotence=True,
-        compression_type="lz4",
+        compression_type=compression,
         max_batch_size=256_000,
         max_request_size=MAX_RECORD_BYTES + 100_000,
     ) as producer:

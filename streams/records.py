@@ -59,6 +59,9 @@ class Record(NamedTuple):
 
     def event_or_deletion(self, model: type[E]) -> E | Deletion:
         """Read a record of a topic that deletions pass through. Raises ValueError."""
+        if b'"deleted"' not in self.value:
+            with suppress(ValueError):  # in one step, which is quicker, but explains less
+                return model.model_validate_json(self.value)
         data = self.json()
         if isinstance(data, dict) and data.get("deleted"):
             return Deletion.model_validate(data)

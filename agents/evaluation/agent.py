@@ -40,6 +40,7 @@ TOPICS = (Topic.SCORES, Topic.SHADOW_SCORES, Topic.EDITORIAL_SCORES, Topic.ALERT
 
 _TURN_SECONDS = 0.005
 """How long reading records may hold the event loop."""
+_BACKLOG_RECORDS = 200
 
 log = structlog.get_logger()
 
@@ -68,10 +69,10 @@ class _Evaluation:
         self._store = intake.store
         self._publisher = publisher
         self._progress = progress
-        self._publishing = Publishing(intake.store, publisher)
         self._backlog: Offsets = {}
         self._caught_up = asyncio.Event()
         self._changed = asyncio.Event()
+        self._unpublished = asyncio.Event()
         self._collector = EvaluationCollector()
         self._dead_letters: set[tuple[str, int, int, int]] | None = None
 
@@ -123,7 +124,8 @@ class _Evaluation:
 
     async def _publish(self) -> None:
         await self._caught_up.wait()
-        await self._publishing.run()
+        async with open_publisher(self._cluster, "zstd") as to_state_log:
+            await Publishing(self._store, self._publisher, to_state_log).run(self._unpublished)
 
     async def _record(self, alerts: list[Alert]) -> None:
         raised = Batch()
@@ -137,7 +139,7 @@ class _Evaluation:
         has_more = await self._intake.write(batch, caught_up=self._caught_up.is_set())
         if batch.news:
             self._changed.set()
-            self._publishing.changed.set()
+            self._unpublished.set()
         return has_more
 
     async def _read(self, records: list[Record]) -> Batch:
@@ -180,8 +182,8 @@ class _Evaluation:
             started = time.monotonic()
             await self._refresh()
             # Under load, most of the processor is for the records.
-            pause = 4 * (time.monotonic() - started)
-            await asyncio.sleep(min(pause, 1.5) if self._caught_up.is_set() else pause)
+            took, is_behind = time.monotonic() - started, self._progress.lag > _BACKLOG_RECORDS
+            await asyncio.sleep(min(10 * took, 3) if is_behind else min(4 * took, 1.5))
 
     async def _refresh(self) -> None:
         def refresh(caught_up: bool) -> None:

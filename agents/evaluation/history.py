@@ -8,8 +8,8 @@ it a default.
 """
 
 from bisect import bisect_left
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from schemas.incoming import Origin
@@ -71,8 +71,9 @@ class ScoreFact(NamedTuple):
 
     @property
     def unread(self) -> tuple[str, ...]:
-        causes = tuple(dict.fromkeys(cause for text in self.texts for cause in text.unread))
-        return causes or (() if self.status == "scored" else (self.status,))
+        if causes := [cause for text in self.texts for cause in text.unread]:
+            return tuple(dict.fromkeys(causes))
+        return () if self.status == "scored" else (self.status,)
 
     @property
     def calls_for_alert(self) -> bool:
@@ -121,20 +122,16 @@ class History:
     alerts by cause, its versions by the bound of their latency, and that latency's sum."""
 
     def merged(self, other: "History") -> "History":
-        """The facts of both, each once."""
-        return History(
-            _union(self.scores, other.scores),
-            _union(self.shadow_scores, other.shadow_scores),
-            _union(self.editorial_scores, other.editorial_scores),
-            _union(self.alerts, other.alerts),
-            dict(Counter(self.totals) | Counter(other.totals)) if other.totals else self.totals,
-        )
+        """With the facts of an earlier or later state of this history."""
+        larger = {name: max(n, self.totals.get(name, 0)) for name, n in other.totals.items()}
+        return self._with(other, self.totals | larger)
 
     def extended(self, news: "History") -> "History":
         """With the facts of new records, which add to the totals unless they are repeats."""
-        totals = Counter(self.totals)
+        totals = defaultdict(int, self.totals)
         raised = {each.key for each in self.alerts}
-        totals.update({a.key: a.cause for a in news.alerts if a.key not in raised}.values())
+        for cause in {a.key: a.cause for a in news.alerts if a.key not in raised}.values():
+            totals[cause] += 1
         versions = {each.stamp[:3] for each in self.scores}
         for score in sorted(news.scores, key=lambda each: each.key):
             if score.entered_at and score.stamp[:3] not in versions:
@@ -142,7 +139,16 @@ class History:
                 ms = max(0, score.scored_at - score.entered_at)  # the two clocks may differ
                 totals[f"{LATENCY_BOUNDS[bisect_left(LATENCY_BOUNDS, ms / 1000)]} s"] += 1
                 totals["ms"] += ms
-        return replace(self.merged(news), totals=dict(+totals))
+        return self._with(news, dict(totals))
+
+    def _with(self, other: "History", totals: dict[str, int]) -> "History":
+        return History(
+            _union(self.scores, other.scores),
+            _union(self.shadow_scores, other.shadow_scores),
+            _union(self.editorial_scores, other.editorial_scores),
+            _union(self.alerts, other.alerts),
+            totals,
+        )
 
 
 Fact = TypeVar("Fact", bound=ScoreFact | EditorialFact | AlertFact)

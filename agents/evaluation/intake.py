@@ -77,8 +77,8 @@ def _take_in(db: Database, batch: Batch) -> None:
             place = verdict.rating.key
             whole[place] = scores.as_it_counts(whole[place], verdict.rating, others)
         changed[key] = pruned(history, verdict)
-        counted.update(history.totals)
-        counted.subtract(before.totals)
+        for name, n in history.totals.items():
+            counted[name] += n - before.totals.get(name, 0)
 
     present = {key: verdict.rating.key if verdict else None for key, verdict in found.items()}
     histories.write(db, changed, present)

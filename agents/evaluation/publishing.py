@@ -16,7 +16,7 @@ from streams.records import Output
 from streams.topics import Topic
 
 _PAUSE_SECONDS = 0.1
-"""Changes gather for this long, so that an object which changes again and again is sent once."""
+"""Changes gather for this long, so that a run of them is sent once, and an alert goes first."""
 _CHECKPOINT_SECONDS = 5
 _MOST_VERDICTS = 2000
 _MOST_WITH_TEXTS = 200
@@ -27,24 +27,23 @@ log = structlog.get_logger()
 class Publishing:
     """Each is sent first and then marked as sent, so a crash can only repeat it."""
 
-    def __init__(self, store: Writer, publisher: Publisher) -> None:
-        self.changed = asyncio.Event()
-        """Set it after each write."""
+    def __init__(self, store: Writer, publisher: Publisher, to_state_log: Publisher) -> None:
         self._store = store
         self._publisher = publisher
+        self._to_state_log = to_state_log
         self._checkpoint: bytes | None = None
         self._checkpoint_at = float("-inf")
 
-    async def run(self) -> None:
+    async def run(self, changed: asyncio.Event) -> None:
         """Until cancelled. Start it once the store has caught up, or it would send old news."""
         while True:
-            self.changed.clear()
+            changed.clear()
             has_more = [await self._verdicts(), await self._states(), await self._retries()]
             if not any(has_more):
-                await asyncio.sleep(_PAUSE_SECONDS)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(1):
-                        await self.changed.wait()
+                        await changed.wait()
+                await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _verdicts(self) -> bool:
         def unpublished(db: Database) -> list[verdicts.Change]:
@@ -60,10 +59,10 @@ class Publishing:
         records, last, checkpoint = await self._store.run(state_log.unlogged, _MOST_WITH_TEXTS)
         for key in [key for key, value in records.items() if len(value) > Topic.STATE.max_bytes]:
             log.error("too large for the state log", id=key.decode(), bytes=len(records.pop(key)))
-        ends = await self._publisher.send_batch(Topic.STATE, records)
+        ends = await self._to_state_log.send_batch(Topic.STATE, records)
         is_due = time.monotonic() > self._checkpoint_at + _CHECKPOINT_SECONDS
         if checkpoint and checkpoint != self._checkpoint and is_due:
-            ends |= await self._publisher.send_batch(
+            ends |= await self._to_state_log.send_batch(
                 Topic.STATE, {state_log.CHECKPOINT_KEY: checkpoint}
             )
             self._checkpoint, self._checkpoint_at = checkpoint, time.monotonic()

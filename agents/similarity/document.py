@@ -38,8 +38,12 @@ class Document:
         return self.text_source != "given" or len(self.full_text) < MIN_TEXT_CHARS
 
     @cached_property
+    def plain_texts(self) -> tuple[bytes, bytes]:
+        return plain_text(self.description), plain_text(self.full_text)
+
+    @cached_property
     def content(self) -> str:
-        return content_hash((self.description, self.full_text))
+        return _hash_of(self.plain_texts)
 
     @cached_property
     def fingerprint(self) -> int:
@@ -79,9 +83,16 @@ def document_of(score: NeutralityScore) -> Document:
 
 
 def content_hash(texts: Iterable[str]) -> str:
+    return _hash_of(map(plain_text, texts))
+
+
+def plain_text(text: str) -> bytes:
     """A change in white space alone is no change."""
-    words = "\n".join(" ".join(text.split()) for text in texts)
-    return hashlib.sha256(words.encode()).hexdigest()[:24]
+    return " ".join(text.split()).encode()
+
+
+def _hash_of(plain_texts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\n".join(plain_texts)).hexdigest()[:24]
 
 
 def words_of(text: str) -> list[str]:

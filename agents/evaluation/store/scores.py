@@ -1,15 +1,19 @@
 """The scores that are kept whole, with their texts: an object's present one, and seldom others."""
 
+import hashlib
 import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from agents.evaluation.history import Place, ScoreFact, TextFact
+from cramjam import zstd
+
+from agents.evaluation.history import DELETED, Place, ScoreFact, TextFact
 from agents.evaluation.order import unbeaten
 from agents.evaluation.store.connection import Database, among, insert, select
-from agents.similarity.document import content_hash, document_of
+from agents.similarity.document import content_hash, document_of, plain_text
 from schemas.enriched import TEXT_KINDS, TextKind
 from schemas.scored import NeutralityScore, ScoredText, unread_in
 from schemas.stamps import stamp_of_version
@@ -17,22 +21,28 @@ from schemas.stamps import stamp_of_version
 _LABEL_CHARS = 200
 _DIGEST_CHARS = 12
 _MOST_HELD_BACK = 4
+_ZSTD = bytes.fromhex("28b52ffd")
 
 
 class Details(NamedTuple):
     title: str
     publisher: str
     event: bytes
-    """The score, as zlib-compressed JSON."""
+    """The score, as compressed JSON."""
 
 
 def details_of(score: NeutralityScore, as_json: bytes = b"") -> Details:
-    packed = zlib.compress(as_json or score.model_dump_json().encode(), level=1)
-    return Details(score.title, score.publisher, packed)
+    packed = zstd.compress(as_json or score.model_dump_json().encode(), level=1)
+    return Details(score.title, score.publisher, bytes(packed))
+
+
+def json_of(event: bytes) -> bytes:
+    """Format 1 used zlib. Its scores are not rewritten, since they are most of a store."""
+    return bytes(zstd.decompress(event)) if event.startswith(_ZSTD) else zlib.decompress(event)
 
 
 def unpack(event: bytes) -> NeutralityScore:
-    return NeutralityScore.model_validate_json(zlib.decompress(event))
+    return NeutralityScore.model_validate_json(json_of(event))
 
 
 def fact_of(score: NeutralityScore, place: Place) -> ScoreFact:
@@ -46,7 +56,7 @@ def fact_of(score: NeutralityScore, place: Place) -> ScoreFact:
         content_hash((score.title, score.publisher))[:_DIGEST_CHARS],
         score.level,
         _rounded(score.value),
-        tuple(_text_fact(score, kind) for kind in TEXT_KINDS),
+        tuple(map(partial(_text_fact, score), TEXT_KINDS, document.plain_texts)),
         score.rater[:_LABEL_CHARS],
         score.rule[:_LABEL_CHARS],
         tuple(sorted({name[:_LABEL_CHARS] for name in score.disciplines if name})),
@@ -55,15 +65,15 @@ def fact_of(score: NeutralityScore, place: Place) -> ScoreFact:
     )
 
 
-def _text_fact(score: NeutralityScore, kind: TextKind) -> TextFact:
+def _text_fact(score: NeutralityScore, kind: TextKind, plain: bytes) -> TextFact:
     unread = unread_in(kind, vars(score))
     if not (text := score.texts.get(kind)):
         return TextFact(unread=unread)
-    return TextFact(_digest(text), text.level, _rounded(text.value), text.chars_read, unread)
+    return TextFact(_digest(plain), text.level, _rounded(text.value), text.chars_read, unread)
 
 
-def _digest(text: ScoredText) -> str:
-    return content_hash([text.text])[:_DIGEST_CHARS]
+def _digest(plain: bytes) -> str:
+    return hashlib.sha256(plain).hexdigest()[:_DIGEST_CHARS]
 
 
 def _rounded(value: float | None) -> float | None:
@@ -80,7 +90,9 @@ def as_it_counts(present: Details, rating: ScoreFact, others: Iterable[Details])
     for kind, fact in zip(TEXT_KINDS, rating.texts, strict=True):
         if kind in texts and texts[kind].level != fact.level:
             rated = (each[kind] for each in earlier if kind in each)
-            same = (each for each in rated if (_digest(each), each.level) == fact[:2])
+            same = (
+                each for each in rated if (_digest(plain_text(each.text)), each.level) == fact[:2]
+            )
             bare = ScoredText(status="scored", level=fact.level, value=fact.value)
             texts[kind] = next(same, bare).model_copy(update={"text": texts[kind].text})
     worst_first = sorted(texts.values(), key=lambda text: (text.value is None, text.value))
@@ -97,6 +109,8 @@ def as_it_counts(present: Details, rating: ScoreFact, others: Iterable[Details])
 
 def places_to_keep(scores: Sequence[ScoreFact]) -> list[Place]:
     """The present score's, and those of the last few versions that may yet prove to be newer."""
+    if len(scores) == 1:
+        return [] if scores[0].status == DELETED else [scores[0].key]
     places = [each.key for each in unbeaten(scores)]
     return places[:1] + places[1:][-_MOST_HELD_BACK:]
 

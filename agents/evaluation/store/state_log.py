@@ -5,7 +5,6 @@ record, the checkpoint, has the offsets up to which all those records are curren
 the log before any other topic, and goes on from the checkpoint.
 """
 
-import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -71,7 +70,7 @@ def unlogged(db: Database, most: int) -> Unlogged:
     for _, key, object_id, facts in rows:
         # Put together from what the store holds, so that no score is parsed and written anew.
         whole = b",".join(
-            b"[%s,%s]" % (to_json(place), zlib.decompress(details.event))
+            b"[%s,%s]" % (to_json(place), scores.json_of(details.event))
             for place, details in kept[key].items()
         )
         parts = FORMAT, to_json(object_id), facts.encode(), whole
