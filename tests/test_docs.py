@@ -9,8 +9,9 @@ import pytest
 from docs.reference import DOCS, files
 from neutrality.settings import Settings, variable
 from schemas.incoming import EditorialScore, read_object
+from schemas.verdicts import VerdictEvent
 
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def test_the_generated_pages_are_current():
@@ -41,6 +42,11 @@ def test_the_example_events_are_valid():
     learning_object, editorial_score = map(json.loads, examples)
     assert read_object(learning_object).disciplines == ("Mathematik",)
     assert EditorialScore.model_validate(editorial_score).score == 4
+
+
+def test_the_example_verdict_has_every_field():
+    [example] = re.findall(r"```json\n(.*?)```", (DOCS / "verdicts.md").read_text(), re.DOTALL)
+    assert VerdictEvent.model_validate_json(example).model_dump(mode="json") == json.loads(example)
 
 
 def test_the_readme_s_file_commands_work(tmp_path):
