@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 
 from schemas.errors import KafkaUnreachable, Outage, UserError
+from streams import aiokafka_fixes
 from streams.retry import Retrier
 from streams.settings import KafkaSettings
 from streams.topics import Topic
@@ -112,9 +114,16 @@ class Cluster:
         finally:
             with suppress(TimeoutError):  # with Kafka down, a producer would try to flush for ever
                 async with asyncio.timeout(_CLOSE_SECONDS):
-                    await (client.close if client_type is AIOKafkaAdminClient else client.stop)()
+                    await _close(client)
 
     async def identity(self) -> str:
         """Differs wherever offsets mean something else: on another cluster or prefix."""
         async with self.connect(AIOKafkaAdminClient) as admin:
             return f"{(await admin.describe_cluster())['cluster_id']}/{self.settings.topic_prefix}"
+
+
+async def _close(client: Any) -> None:
+    if isinstance(client, AIOKafkaConsumer):
+        await aiokafka_fixes.stop(client)
+    else:
+        await (client.close if isinstance(client, AIOKafkaAdminClient) else client.stop)()

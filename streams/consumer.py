@@ -23,8 +23,8 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import CommitFailedError
 
+from streams.aiokafka_fixes import raise_if_broken
 from streams.cluster import FETCHING, Cluster, through_outages
-from streams.consumer_check import raise_if_broken
 from streams.offsets import Commit, OffsetTracker
 from streams.progress import Progress
 from streams.records import Record

@@ -7,8 +7,8 @@ from functools import partial
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
+from streams.aiokafka_fixes import raise_if_broken
 from streams.cluster import FETCHING, Cluster, through_outages
-from streams.consumer_check import raise_if_broken
 from streams.progress import Progress
 from streams.records import Record
 from streams.topics import Topic

@@ -17,4 +17,6 @@ async def until_first(*work: Awaitable[object]) -> None:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
     for task in done:
+        if task.cancelled():  # not by us, and passing it on would end the process with status 0
+            raise RuntimeError(f"{task!r} was cancelled from within")
         task.result()

@@ -92,4 +92,16 @@ def _seen_by(score: EditorialFact, ratings: Sequence[ScoreFact]) -> ScoreFact | 
         if (each.entered_at if on_platform and each.entered_at else each.scored_at)
         <= score.rated_at
     ]
-    return shown[-1] if shown else next(iter(named), None)
+    return shown[-1] if shown else _by_own_time(score, named)
+
+
+def _by_own_time(score: EditorialFact, ratings: Sequence[ScoreFact]) -> ScoreFact | None:
+    """For a score from before any version reached Kafka, as in an import.
+
+    A new text under an unchanged time is of an unknown moment, and so is not taken.
+    """
+    seen = ratings[0] if ratings else None
+    for each in ratings:
+        if seen and seen.stamp.stated_from < each.stamp.stated_from <= score.rated_at:
+            seen = each
+    return seen

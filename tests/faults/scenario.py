@@ -20,7 +20,7 @@ from streams.topics import Topic
 from tests.faults.rig import Rig, kill_nodes, start_nodes, three_nodes
 from tests.faults.workload import POISON, make_workload
 from tests.support.channels import webhook
-from tests.support.kafka import events
+from tests.support.kafka import events, latest
 from tests.support.model_server import ModelServer, long_tailed
 
 STAGES = ("enrichment", "rating", "scoring")
@@ -79,6 +79,7 @@ async def run_scenario(seed, form, folder):
                 worker.start()
             await _stream_through_faults(rig, load, form)
             await _check_scores(cluster, load)
+            await _check_verdicts(cluster, load)
             await _check_agreement(rig, load)
             notifications = await _check_alerts(cluster, load, hook)
             await _check_that_no_worker_idles(rig)
@@ -136,12 +137,12 @@ async def _check_scores(cluster, load):
     """Every object has its latest score, and every poison message a dead letter."""
 
     async def wrong():
-        latest = {}
+        newest = {}
         for event in sorted(await events(cluster, Topic.SCORES), key=lambda e: e["version"]):
-            latest[event["id"]] = event
+            newest[event["id"]] = event
         found = {
             id: "deleted" if "deleted" in e else (e["texts"]["description"]["text"], e["level"])
-            for id, e in latest.items()
+            for id, e in newest.items()
         }
         truth = {id: (load.texts[id], load.levels[id]) for id in load.texts}
         truth |= dict.fromkeys(load.deleted, "deleted")
@@ -156,6 +157,25 @@ async def _check_scores(cluster, load):
         return {"refusal", "cut_off", *(value for _, value in POISON)} - kept
 
     await _until_none(unkept, "poison messages without a dead letter")
+
+
+async def _check_verdicts(cluster, load):
+    """The verdict topic ends with each object's level, and no low one is out of sight."""
+
+    async def wrong():
+        found = await latest(cluster, Topic.VERDICTS)
+        levels = {id: each["level"] if each else "deleted" for id, each in found.items()}
+        truth = load.levels | dict.fromkeys(load.deleted, "deleted")
+        differing = [id for id in truth.keys() | found if levels.get(id, "") != truth.get(id)]
+        unseen = [
+            id
+            for id, each in found.items()
+            if each and (each["level"] or 0) <= 2
+            if not each["queue"] and each["editorial_score"] is None
+        ]
+        return sorted(differing + unseen)
+
+    await _until_none(wrong, "wrong verdicts")
 
 
 async def _check_agreement(rig, load):

@@ -30,6 +30,8 @@ class Workload:
     levels: dict = field(default_factory=dict)
     """Its level, or None if the model never rates it."""
     editorial: dict = field(default_factory=dict)
+    seen_levels: dict = field(default_factory=dict)
+    """The level of the text that the editor saw: the first, if the score came before any."""
     deleted: set = field(default_factory=set)
 
     def add(self, topic, time_field, **event):
@@ -41,6 +43,7 @@ class Workload:
         words = ("".join(draw.choices(string.ascii_lowercase, k=7)) for _ in range(20))
         self.texts[id] = " ".join([*words, f"#bad:{bad}" if bad else f"#L{level}"])
         self.levels[id] = level
+        self.seen_levels.setdefault(id, level)
         self.add(OBJECTS, "modified_at", id=id, title=id, description=self.texts[id])
 
     def delete(self, id):
@@ -50,12 +53,16 @@ class Workload:
 
     def judge(self, draw, id):
         self.editorial[id] = draw.choices([1, 3, 4, 5], [1, 1, 5, 5])[0]
+        if id in self.levels:
+            self.seen_levels[id] = self.levels[id]
         self.add(EDITORIAL, "rated_at", id=id, score=self.editorial[id])
 
     @property
     def pairs(self):
         return [
-            (score, self.levels[id]) for id, score in self.editorial.items() if self.levels.get(id)
+            (score, self.seen_levels[id])
+            for id, score in self.editorial.items()
+            if self.levels.get(id)
         ]
 
     @property

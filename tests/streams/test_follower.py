@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from schemas.base import Event
@@ -8,6 +10,7 @@ from streams.ownership import sole_owner
 from streams.progress import tracked
 from streams.publisher import open_publisher
 from streams.records import Output
+from streams.tasks import until_first
 from streams.topics import Topic
 from tests.support.kafka import events, send
 
@@ -41,3 +44,24 @@ async def test_a_second_owner_is_refused_here_and_on_another_disk(cluster, tmp_p
                     pass
     async with sole_owner(elsewhere, "evaluation"):
         pass
+
+
+async def test_a_follower_closes_while_aiokafka_has_a_task_that_has_not_begun(cluster):
+    async with follow(cluster, [Topic.SCORES]) as follower:
+        fetcher = follower._consumer._fetcher
+        close = fetcher.close
+
+        async def close_with_a_new_task():
+            fetcher._pending_tasks.add(asyncio.create_task(asyncio.sleep(60)))
+            await close()
+
+        fetcher.close = close_with_a_new_task
+    assert follower._consumer._client._sync_task is None
+
+
+async def test_work_that_cancels_itself_is_an_error():
+    async def cancelled():
+        raise asyncio.CancelledError
+
+    with pytest.raises(RuntimeError, match="cancelled from within"):
+        await until_first(cancelled(), asyncio.sleep(60))

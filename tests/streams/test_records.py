@@ -1,5 +1,4 @@
-from neutrality.dead_letters import open_letters, replay
-
+from neutrality.cli.dead_letters.letters import open_letters, send_again
 from streams.follower import read_all
 from streams.publisher import open_publisher
 from streams.topics import Topic
@@ -14,7 +13,7 @@ async def test_a_dead_letter_keeps_its_first_stamp_however_often_it_is_replayed(
         for _ in range(2):
             await publisher.send(*(await records())[-1].dead_letter("test", "unreadable"))
             [letter] = [each async for each in open_letters(cluster)]
-            await replay(cluster, publisher, letter)
+            await send_again(cluster, publisher, letter)
     first, *replayed = await records()
     assert first.stamp()[:3] == (first.timestamp, first.partition, first.offset)
     assert [each.stamp() for each in replayed] == [first.stamp()] * 2

@@ -32,7 +32,7 @@ Reply = Download | httpx.URL
 
 
 @dataclass
-class _Visit:
+class _Session:
     """What the requests for one object share."""
 
     seconds_left: float
@@ -64,41 +64,41 @@ class Fetcher:
 
     async def fetch(self, address: str) -> Download:
         """Raises FetchFailure."""
-        visit = _Visit(self._settings.fetch_seconds)
+        session = _Session(self._settings.fetch_seconds)
         url = _web_url(f"https://{address}" if address.lower().startswith("www.") else address)
-        return await _follow(url, lambda url: self._with_retries(url, visit))
+        return await _follow(url, lambda url: self._with_retries(url, session))
 
-    async def _with_retries(self, url: httpx.URL, visit: _Visit) -> Reply:
-        host = self._hosts.visit(url)
+    async def _with_retries(self, url: httpx.URL, session: _Session) -> Reply:
+        host = self._hosts.of(url)
         for pause in RETRY_PAUSES:
             try:
-                return await self._politely(url, host, visit)
+                return await self._politely(url, host, session)
             except FetchFailure as failure:
-                if not failure.passing or visit.seconds_left <= 0:
+                if not failure.passing or session.seconds_left <= 0:
                     raise
             FETCH_RETRIES.inc()
             await asyncio.sleep(random.uniform(pause / 2, pause))
-        return await self._politely(url, host, visit)
+        return await self._politely(url, host, session)
 
-    async def _politely(self, url: httpx.URL, host: Host, visit: _Visit) -> Reply:
+    async def _politely(self, url: httpx.URL, host: Host, session: _Session) -> Reply:
         def robots_txt() -> Awaitable[Download]:
-            return _follow(url.join("/robots.txt"), lambda url: self._request(url, host, visit))
+            return _follow(url.join("/robots.txt"), lambda url: self._request(url, host, session))
 
         async with host.turn():
-            async with visit.on_the_clock():
+            async with session.on_the_clock():
                 await host.robots.refresh(robots_txt)
             if not host.robots.allow(url):
                 raise FetchFailure(FetchOutcome.ROBOTS_DISALLOWED)
             await host.keep_crawl_delay()
-            async with visit.on_the_clock():
-                return await self._request(url, host, visit)
+            async with session.on_the_clock():
+                return await self._request(url, host, session)
 
-    async def _request(self, url: httpx.URL, host: Host, visit: _Visit) -> Reply:
+    async def _request(self, url: httpx.URL, host: Host, session: _Session) -> Reply:
         with translated_errors():
-            request = self._client.build_request("GET", url, cookies=visit.cookies)
+            request = self._client.build_request("GET", url, cookies=session.cookies)
             async with aclosing(await self._client.send(request, stream=True)) as response:
                 if response.next_request:
-                    visit.cookies.extract_cookies(response)
+                    session.cookies.extract_cookies(response)
                     return _web_url(response.next_request.url, FetchOutcome.BAD_REDIRECT)
                 if response.is_success:
                     return await read_body(response, self._settings.fetch_max_bytes)

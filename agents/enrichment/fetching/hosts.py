@@ -97,10 +97,10 @@ class Hosts:
 
     def __init__(self, settings: EnrichmentSettings) -> None:
         self._settings = settings
-        self._known: dict[tuple[str, bytes], Host] = {}  # the least recently visited first
+        self._known: dict[tuple[str, bytes], Host] = {}  # the least recently used first
         self._recent: deque[Host] = deque(maxlen=settings.enrichment_concurrency)
 
-    def visit(self, url: httpx.URL) -> Host:
+    def of(self, url: httpx.URL) -> Host:
         origin = (url.scheme, url.netloc)
         host = self._known.pop(origin, None) or Host(self._settings, self._recent)
         if len(self._known) >= _REMEMBERED_HOSTS:

@@ -15,7 +15,7 @@ from schemas.scored import NeutralityScore
 MOST_MOVED = 10
 
 
-class Standing(NamedTuple):
+class Result(NamedTuple):
     value: float
     level: int
     percentile: float
@@ -27,12 +27,12 @@ class Standing(NamedTuple):
 
 class Comparison(NamedTuple):
     ids: list[str]
-    standings: dict[str, list[Standing | None]]
+    results: dict[str, list[Result | None]]
     """By rule, with the one to compare with first. None where the rule gives no level."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for at, object_id in enumerate(self.ids):
-            each = {rule: standings[at] for rule, standings in self.standings.items()}
+            each = {rule: results[at] for rule, results in self.results.items()}
             yield {"id": object_id, "rules": {r: s and s._asdict() for r, s in each.items()}}
 
     def tables(self) -> list[Table]:
@@ -40,18 +40,18 @@ class Comparison(NamedTuple):
 
     def _levels(self) -> Table:
         rows = []
-        for rule, standings in self.standings.items():
-            levels = Counter(each.level if each else None for each in standings)
-            mean = _mean([each.value for each in standings if each])
+        for rule, results in self.results.items():
+            levels = Counter(each.level if each else None for each in results)
+            mean = _mean([each.value for each in results if each])
             rows.append([rule, *(levels[level] for level in (*LEVELS, None)), mean])
         header = ["rule", *map(str, LEVELS), "no level", "mean value"]
         return table(f"Levels of {len(self.ids):,} objects", header, rows)
 
     def _moves(self) -> Table:
-        first, *others = self.standings
+        first, *others = self.results
         columns = {}
         for rule in others:
-            pairs = zip(self.standings[first], self.standings[rule], strict=True)
+            pairs = zip(self.results[first], self.results[rule], strict=True)
             both = [(old, new) for old, new in pairs if old and new]
             ranks = [abs(new.percentile - old.percentile) for old, new in both]
             columns[rule] = {
@@ -69,10 +69,10 @@ class Comparison(NamedTuple):
         return table(f"Moves from {first}", ["", *others], rows)
 
     def _most_moved(self) -> Table:
-        by_object = list(zip(self.ids, zip(*self.standings.values(), strict=True), strict=True))
+        by_object = list(zip(self.ids, zip(*self.results.values(), strict=True), strict=True))
         by_object.sort(key=lambda each: _spread(each[1]), reverse=True)
         rows = [[id_, *(s or "-" for s in each)] for id_, each in by_object[:MOST_MOVED]]
-        return table("Most moved (value / level / percentile)", ["id", *self.standings], rows)
+        return table("Most moved (value / level / percentile)", ["id", *self.results], rows)
 
 
 def compare_rules(rules: Sequence[str], scores: Iterable[Sequence[NeutralityScore]]) -> Comparison:
@@ -87,17 +87,17 @@ def compare_rules(rules: Sequence[str], scores: Iterable[Sequence[NeutralityScor
     return Comparison(ids, {rule: _ranked(found) for rule, found in verdicts.items()})
 
 
-def _ranked(verdicts: list[tuple[float, int] | None]) -> list[Standing | None]:
+def _ranked(verdicts: list[tuple[float, int] | None]) -> list[Result | None]:
     values = sorted(verdict[0] for verdict in verdicts if verdict)
 
     def percentile(value: float) -> float:
         return 50 * (bisect_left(values, value) + bisect_right(values, value)) / len(values)
 
-    return [Standing(*verdict, percentile(verdict[0])) if verdict else None for verdict in verdicts]
+    return [Result(*verdict, percentile(verdict[0])) if verdict else None for verdict in verdicts]
 
 
-def _spread(standings: Iterable[Standing | None]) -> float:
-    ranks = [each.percentile for each in standings if each]
+def _spread(results: Iterable[Result | None]) -> float:
+    ranks = [each.percentile for each in results if each]
     return max(ranks, default=0) - min(ranks, default=0)
 
 

@@ -245,7 +245,9 @@ class Expected:
         self.pairs, decided = [], {}
         for score in counted_scores(versions, scores) if ratings else ():
             shown = [each for each in ratings if each.version.arrived <= score.time]
-            seen = score.names or (shown[-1] if shown else ratings[0]).version
+            dated = [r for r in ratings if r.version.stated and r.version.stated[0] <= score.time]
+            newest = max([ratings[0], *dated], key=lambda r: (r.version.stated or [0])[0])
+            seen = score.names or (shown[-1] if shown else newest).version
             self.pairs.append((score, [r for r in ratings if r.version.view == seen.view][-1]))
             if score.names or not seen.stated or score.time >= seen.stated[0]:
                 decided[seen.view] = score

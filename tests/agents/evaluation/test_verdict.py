@@ -201,6 +201,16 @@ def seen(event):
             [low(stamp(30, 26)), given(50, rated_at=19)], "open", id="older than the text"
         ),
         pytest.param(
+            [low(stamp(30, 2)), low(stamp(40, 6), "neu"), given(50, rated_at=8)],
+            "closed",
+            id="imported, and newer than the last version",
+        ),
+        pytest.param(
+            [low(stamp(30, 2)), low(stamp(40, 2), "neu"), given(50, rated_at=8)],
+            "open",
+            id="imported, and the text changed under one time",
+        ),
+        pytest.param(
             [low(stamp(NOON, NOON)), (NOON + 9, {"id": "a", "score": 4, "rated_at": "1970-04-11"})],
             "closed",
             id="dated the text's day",

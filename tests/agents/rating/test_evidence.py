@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from neutrality.rules.stored import as_rated
 
 from agents.enrichment.enricher import Enricher
 from agents.rating.parts import lowest
 from agents.scoring.rules import SHIPPED, load_rule
 from agents.scoring.score import score
+from neutrality.files.answers import as_rated
 from schemas.incoming import LearningObject
 from schemas.rated import RatedText
 from schemas.scored import NeutralityScore

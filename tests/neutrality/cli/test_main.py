@@ -14,7 +14,7 @@ def test_the_version_is_the_package_s():
 def test_help_loads_no_heavy_library():
     script = "import sys, neutrality.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"agents", "streams", "pydantic", "numpy"}.isdisjoint(loaded)
+    assert {"aiokafka", "pydantic", "numpy"}.isdisjoint(loaded)
 
 
 def test_an_error_cannot_steer_the_terminal():
