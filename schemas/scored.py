@@ -14,8 +14,11 @@ Status = Literal["scored", "insufficient_evidence", "too_short", "refused", "fai
 TOO_LONG = "too_long"
 BAD_FIELD = "bad_field"
 _NOTHING_MISSED = (FetchOutcome.OK, FetchOutcome.NOT_NEEDED, FetchOutcome.NO_URL)
+RATER_CAUSES = ("failed", "refused", "insufficient_evidence", "too_short", TOO_LONG)
+"""The text is there, and an editor can read it. With the other causes it is missing."""
 UNREAD_CAUSES = (
-    *("failed", "refused", "insufficient_evidence", "too_short", TOO_LONG, BAD_FIELD),
+    *RATER_CAUSES,
+    BAD_FIELD,
     *(each.value for each in FetchOutcome if each not in _NOTHING_MISSED),
 )
 

@@ -42,13 +42,17 @@ class Stamp(NamedTuple):
 
     def stating(self, stated: datetime | date | None) -> Self:
         if stated is None:
-            first = last = 0
-        elif isinstance(stated, datetime):
+            return self._replace(stated_from=0, stated_until=0)
+        if isinstance(stated, datetime):
             first = last = epoch_ms(stated)
         else:
             first = epoch_ms(datetime.combine(stated, time(), UTC))
             last = first + DAY_MS - 1
-        return self._replace(stated_from=max(0, first), stated_until=max(0, last))
+        return self._replace(stated_from=max(1, first), stated_until=max(1, last))
+
+    def stating_wrongly(self) -> Self:
+        """For a time that is unreadable or ahead. It orders nothing, but the event is recent."""
+        return self._replace(stated_from=self.arrived_at, stated_until=0)
 
     @property
     def time(self) -> int:
@@ -61,7 +65,7 @@ class Stamp(NamedTuple):
 
     def is_older_than(self, other: "Stamp") -> bool:
         """Whether both state a time, and this one's lies wholly before the other's."""
-        return 0 < self.stated_until < other.stated_from
+        return 0 < self.stated_until < other.stated_from and other.stated_until > 0
 
 
 def stamp_of_version(version: Version, entered_at: int = 0) -> Stamp:

@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -115,6 +115,16 @@ class Cluster:
             with suppress(TimeoutError):  # with Kafka down, a producer would try to flush for ever
                 async with asyncio.timeout(_CLOSE_SECONDS):
                     await _close(client)
+
+    @asynccontextmanager
+    async def await_connection(
+        self, client_type: Any, *topics: str, **options: Any
+    ) -> AsyncIterator[Any]:
+        """Like `connect`, but it waits out an outage. For use once the cluster has answered."""
+        async with AsyncExitStack() as stack:
+            yield await through_outages(
+                lambda: stack.enter_async_context(self.connect(client_type, *topics, **options))
+            )
 
     async def identity(self) -> str:
         """Differs wherever offsets mean something else: on another cluster or prefix."""

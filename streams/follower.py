@@ -95,12 +95,12 @@ async def follow(
     """Follow topics from `start`. Other partitions are read from their beginning."""
     topics = list(topics)
     async with (
-        cluster.connect(
+        cluster.await_connection(
             AIOKafkaConsumer,
             *map(cluster.topic_name, topics),
             **FETCHING,
         ) as consumer,
-        cluster.connect(AIOKafkaConsumer, **FETCHING) as asker,
+        cluster.await_connection(AIOKafkaConsumer, **FETCHING) as asker,
     ):
         follower = Follower(cluster, consumer, asker, progress)
         await follower._start(topics, start or {})

@@ -72,7 +72,10 @@ class Publisher:
             # Whoever has the turn sends all that waits, so that a run of one key is one request.
             async with queue.turn:
                 if record in queue.unsent:
-                    await self._send_in_order(topic, records := list(queue.unsent))
+                    try:
+                        await self._send_in_order(topic, records := list(queue.unsent))
+                    except BadInput:  # perhaps for another of them
+                        await self._send_in_order(topic, records := [record])
                     for each in records:
                         queue.unsent.pop(each, None)
         finally:
@@ -124,7 +127,7 @@ async def open_publisher(
     cluster: Cluster, compression: Literal["lz4", "zstd"] = "lz4"
 ) -> AsyncIterator[Publisher]:
     """Every client reads lz4. zstd takes a quarter of the time, and is for our own readers."""
-    async with cluster.connect(
+    async with cluster.await_connection(
         AIOKafkaProducer,
         enable_idempotence=True,
         compression_type=compression,

@@ -29,7 +29,10 @@ class Arrival(Event):
 
 def decode(record: Record) -> Arrival:
     sent = _deletion_of(record.key) if record.is_tombstone else read_object(record.json())
-    return Arrival(id=sent.id, sent=sent, stamp=record.stamp().stating(sent.modified_at))
+    stamp = record.stamp().stating(sent.modified_at)
+    if "modified_at" in sent.bad_fields:
+        stamp = stamp.stating_wrongly()
+    return Arrival(id=sent.id, sent=sent, stamp=stamp)
 
 
 def _deletion_of(key: bytes | None) -> Deletion:

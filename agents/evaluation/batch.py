@@ -10,7 +10,7 @@ from schemas.alerts import Alert
 from schemas.base import epoch_ms
 from schemas.incoming import Deletion, EditorialScore
 from schemas.scored import NeutralityScore
-from schemas.stamps import UNKNOWN_PARTITION, stamp_of_version
+from schemas.stamps import UNKNOWN_PARTITION, Stamp, stamp_of_version
 from streams.records import Record
 from streams.topics import Topic
 
@@ -47,7 +47,7 @@ class Batch:
         stamp = record.stamp().stating(event.rated_at)
         if event.origin == "object":
             stamp = event.object_stamp or stamp._replace(partition=UNKNOWN_PARTITION)
-        _check_range(stamp.arrived_at)
+        _check_range(stamp)
         seen = event.content, event.heading_hash
         fact = EditorialFact(stamp, event.score, event.editor, event.origin, *seen, event.comment)
         self.news[event.id].editorial_scores.append(fact)
@@ -58,7 +58,7 @@ class Batch:
             fact = ScoreFact(place, event.stamp or stamp_of_version(event.version), DELETED)
         else:
             fact = fact_of(event, place)
-        _check_range(fact.stamp.arrived_at, fact.entered_at)
+        _check_range(fact.stamp, fact.entered_at)
         if record.topic is Topic.SHADOW_SCORES:
             self.news[event.id].shadow_scores.append(fact._replace(texts=(), disciplines=()))
             return
@@ -76,6 +76,7 @@ class Batch:
         self.details[entry.id] |= {place: details_of(score) for place, score in entry.scores}
 
 
-def _check_range(*times: int) -> None:
-    if not all(0 <= each < _LATEST_TIME for each in times):
+def _check_range(stamp: Stamp, entered_at: int = 0) -> None:
+    times = stamp.arrived_at, entered_at
+    if min(*times, stamp.stated_from, stamp.stated_until) < 0 or max(times) >= _LATEST_TIME:
         raise ValueError("version, stamp or entered_at is out of range")

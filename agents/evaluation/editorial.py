@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agents.evaluation.history import EditorialFact, ScoreFact
+from agents.evaluation.history import EditorialFact, History, ScoreFact
 from agents.evaluation.order import by_arrival, in_order
 from schemas.stamps import UNKNOWN_PARTITION
 
@@ -26,17 +26,18 @@ class Review(NamedTuple):
         return bool(names_text) or self.given.rated_at >= self.seen.stamp.stated_from
 
 
-def reviews_of(scores: Sequence[EditorialFact], ratings: Sequence[ScoreFact]) -> list[Review]:
+def reviews_of(history: History, ratings: Sequence[ScoreFact]) -> list[Review]:
     """Oldest first. `ratings` are in order, and hold no deletion."""
-    if not scores:
+    if not history.editorial_scores:
         return []
     latest = {each.view: each for each in ratings}
-    counting = _without_echoes(without_repeats(scores))
+    counting = _without_echoes(without_repeats(history.editorial_scores))
     counting.sort(key=lambda each: (each.rated_at, each.stamp))
     seen = [_seen_by(each, ratings) for each in counting]
     return [
         Review(given, rating, rating and latest[rating.view])
         for given, rating in zip(counting, seen, strict=True)
+        if not _came_from_a_copy(given, rating, history)
     ]
 
 
@@ -45,7 +46,7 @@ def without_repeats(scores: Sequence[EditorialFact]) -> list[EditorialFact]:
     embedded = in_order(each for each in scores if each.origin == "object")
     sent = by_arrival(each for each in scores if each.origin != "object")
     # The objects' scores take their turns in the order of the objects' versions.
-    turns = sorted((each.stamp, each.origin == "object") for each in (*embedded, *sent))
+    turns = sorted((each.stamp[:3], each.origin == "object") for each in (*embedded, *sent))
     queues = {True: iter(embedded), False: iter(sent)}
     kept, last_embedded = [], None
     for _, is_embedded in turns:
@@ -70,6 +71,14 @@ def _without_echoes(scores: Sequence[EditorialFact]) -> list[EditorialFact]:
             continue
         kept.append(each)
     return kept
+
+
+def _came_from_a_copy(score: EditorialFact, seen: ScoreFact | None, history: History) -> bool:
+    """The same echo, of a decision that has settled an earlier text as a copy."""
+    return score.origin == "object" and any(
+        seen and each.score == score.score and each.content != seen.content
+        for each in history.copy_decisions
+    )
 
 
 def _seen_by(score: EditorialFact, ratings: Sequence[ScoreFact]) -> ScoreFact | None:

@@ -109,6 +109,17 @@ class AlertFact(NamedTuple):
     cause: str
 
 
+class CopyFact(NamedTuple):
+    """A decision on an identical copy has been this object's verdict, so its platform knows it."""
+
+    content: str
+    score: int
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self
+
+
 @dataclass(frozen=True, slots=True)
 class History:
     """The facts about one object."""
@@ -117,6 +128,7 @@ class History:
     shadow_scores: list[ScoreFact] = field(default_factory=list)
     editorial_scores: list[EditorialFact] = field(default_factory=list)
     alerts: list[AlertFact] = field(default_factory=list)
+    copy_decisions: list[CopyFact] = field(default_factory=list)
     totals: dict[str, int] = field(default_factory=dict)
     """What the object has added to the counters, by facts that may since have been pruned: its
     alerts by cause, its versions by the bound of their latency, and that latency's sum."""
@@ -147,11 +159,12 @@ class History:
             _union(self.shadow_scores, other.shadow_scores),
             _union(self.editorial_scores, other.editorial_scores),
             _union(self.alerts, other.alerts),
+            _union(self.copy_decisions, other.copy_decisions),
             totals,
         )
 
 
-Fact = TypeVar("Fact", bound=ScoreFact | EditorialFact | AlertFact)
+Fact = TypeVar("Fact", bound=ScoreFact | EditorialFact | AlertFact | CopyFact)
 
 
 def _union(known: list[Fact], news: list[Fact]) -> list[Fact]:

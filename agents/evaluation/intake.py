@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from agents.evaluation.agreement import pairs, totals, window_counts
 from agents.evaluation.batch import Batch
 from agents.evaluation.copies import decided, grouping
-from agents.evaluation.history import History, Place
+from agents.evaluation.history import CopyFact, History, Place
 from agents.evaluation.pruning import pruned
 from agents.evaluation.review import outbox, queue
 from agents.evaluation.settings import EvaluationSettings, span_of
@@ -17,7 +17,7 @@ from agents.evaluation.store.connection import Database, select
 from agents.evaluation.store.migrations import Step
 from agents.evaluation.store.scores import Details
 from agents.evaluation.store.writer import Writer, open_writer, progress_log
-from agents.evaluation.verdict import Verdict, settled_by_copy, verdict_of
+from agents.evaluation.verdict import Verdict, verdict_of
 from schemas.base import now_ms
 
 _RECOMPUTED_AT_ONCE = 2000
@@ -37,7 +37,7 @@ class Intake:
         def write(db: Database) -> bool:
             window_counts.slide(db, set(map(span_of, self.settings.windows)), now or now_ms())
             if batch.news:
-                _take_in(db, batch)
+                _take_in(db, batch, caught_up)
             _show(db, grouping.place_some(db, self.settings.copy_threshold, caught_up))
             cursors.store_offsets(db, batch.offsets)
             return outbox.any_due(db) or grouping.any_waiting(db)
@@ -56,7 +56,7 @@ async def open_intake(settings: EvaluationSettings, cluster: str) -> AsyncIterat
         yield Intake(settings, store)
 
 
-def _take_in(db: Database, batch: Batch) -> None:
+def _take_in(db: Database, batch: Batch, caught_up: bool) -> None:
     ids = histories.add_ids(db, batch.news)
     known = {key: history for key, (_, history) in histories.read(db, list(ids)).items()}
     stored = scores.read(db, [key for key in known if batch.news[ids[key]].scores])
@@ -72,7 +72,12 @@ def _take_in(db: Database, batch: Batch) -> None:
         if news.scores:
             history, kept[key] = _with_texts(history, batch.details[object_id] | stored[key])
         found[key] = verdict = verdict_of(object_id, history)
-        if verdict and news.scores and verdict.keeps_earlier_level:
+        # A stored score may still have a level that has ceased to count.
+        if (
+            verdict
+            and news.scores
+            and (verdict.keeps_earlier_level or verdict.rating.key in stored[key])
+        ):
             whole, others = kept[key], [*batch.details[object_id].values(), *stored[key].values()]
             place = verdict.rating.key
             whole[place] = scores.as_it_counts(whole[place], verdict.rating, others)
@@ -86,7 +91,7 @@ def _take_in(db: Database, batch: Batch) -> None:
     scores.note_method(db, (fact for news in batch.news.values() for fact in news.scores))
     state_log.mark_changed(db, (k for k in changed if changed[k] != batch.logged.get(ids[k])))
     totals.add(db, counted)
-    _derive(db, found, changed)
+    _derive(db, found, changed, caught_up)
 
 
 def _with_texts(
@@ -112,7 +117,7 @@ def _recompute_some(db: Database) -> Step | None:
             scores.replace(db, {key: whole}, {key: place})
     state_log.mark_changed(db, read)
     totals.add(db, sum((Counter(each.totals) for each in read.values()), Counter()))
-    _derive(db, found, read)
+    _derive(db, found, read, caught_up=False)
     cursors.put(db, "recomputed", keys[-1] if keys and keys[-1] < count else None)
     return (keys[-1], count) if keys else None
 
@@ -125,20 +130,32 @@ def _verdicts_of(
     return found, {key: history for key, (_, history) in read.items()}
 
 
-def _derive(db: Database, found: dict[int, Verdict | None], known: dict[int, History]) -> None:
+def _derive(
+    db: Database, found: dict[int, Verdict | None], known: dict[int, History], caught_up: bool
+) -> None:
     """Write these objects' verdicts, those of the copies that they settle, and all that follows."""
     pairs.replace(db, found, known)
     copies = verdicts.with_fingerprints(db, decided.update(db, found))
     of_copies, their_histories = _verdicts_of(db, [key for key in copies if key not in found])
-    found, known = found | of_copies, known | their_histories
-    decisions = decided.on_copies(db, (each.rating.fingerprint for each in found.values() if each))
-    settled = {
-        key: verdict and settled_by_copy(verdict, decisions.get(verdict.rating.fingerprint))
-        for key, verdict in found.items()
-    }
-    verdicts.write(db, settled, known)
+    settled, known = decided.settle(db, found | of_copies), known | their_histories
+    _note_copy_decisions(db, settled, known)
+    verdicts.write(db, settled, known, caught_up)
     decided.want_embeddings(db, settled)
     _show(db, [*settled, *grouping.update(db, settled, known)])
+
+
+def _note_copy_decisions(
+    db: Database, settled: Mapping[int, Verdict | None], known: Mapping[int, History]
+) -> None:
+    changed, present = {}, {}
+    for key, verdict in settled.items():
+        if verdict and verdict.decision and verdict.decision.given_on != verdict.id:
+            fact = CopyFact(verdict.rating.content, verdict.decision.score)
+            if fact not in known[key].copy_decisions:
+                changed[key] = known[key].merged(History(copy_decisions=[fact]))
+                present[key] = verdict.rating.key
+    histories.write(db, changed, present)
+    state_log.mark_changed(db, changed)
 
 
 def _show(db: Database, keys: list[int]) -> None:

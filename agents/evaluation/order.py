@@ -34,7 +34,7 @@ def by_arrival(events: Iterable[Event]) -> list[Event]:
     ):
         stamp = _corrected(event.stamp, corrected[-1].stamp if corrected else None)
         corrected.append(event if stamp == event.stamp else event._replace(stamp=stamp))
-    return sorted(corrected, key=lambda each: (each.stamp, each.key))
+    return sorted(corrected, key=lambda each: (each.stamp[:3], each.key))
 
 
 def unbeaten(scores: Sequence[ScoreFact]) -> list[ScoreFact]:
@@ -68,6 +68,6 @@ def _corrected(stamp: Stamp, following: Stamp | None) -> Stamp:
     ):
         arrived = following.arrived_at
     if stamp.stated_from > arrived + _CLOCK_TOLERANCE_MS:  # a clock that runs ahead says nothing
-        return Stamp(arrived, stamp.partition, stamp.offset)
+        return Stamp(arrived, stamp.partition, stamp.offset).stating_wrongly()
     stated = min(stamp.stated_from, arrived), stamp.stated_until
     return Stamp(arrived, stamp.partition, stamp.offset, *stated)

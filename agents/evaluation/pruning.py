@@ -1,6 +1,7 @@
 """Bounds a history, so that an object's 3,000th version costs no more than its 50th."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from agents.evaluation.editorial import reviews_of, without_repeats
 from agents.evaluation.history import DELETED, History, ScoreFact, is_low
@@ -10,6 +11,7 @@ from agents.evaluation.verdict import Verdict
 MOST_KEPT = 50
 """Of each kind of fact, beside the older ones that the verdict rests on."""
 MOST_EDITORIAL_SCORES = 1000
+_FEW = 5
 
 
 def pruned(history: History, verdict: Verdict | None) -> History:
@@ -25,28 +27,27 @@ def pruned(history: History, verdict: Verdict | None) -> History:
     if verdict and verdict.audit:
         given.add(verdict.audit.given.key)
     editorial_scores = [each for each in history.editorial_scores if each.key in given]
+    history = replace(history, editorial_scores=editorial_scores)
 
     events = in_order(history.scores)
-    needed = events[-MOST_KEPT:]
     ratings = [each for each in events if each.status != DELETED]
-    for review in reviews_of(editorial_scores, ratings):
+    needed = [*ratings[:1], *events[-MOST_KEPT:]]
+    for review in reviews_of(history, ratings):
         needed += filter(None, (review.seen, review.rating))
     if verdict:
         needed += filter(None, (*verdict.unanswered[:1], verdict.alerting))
     scores = {each.key for each in (*needed, *_what_they_rest_on(needed, events))}
 
-    alerts = {each.key for each in sorted(history.alerts, key=lambda each: each[1])[-MOST_KEPT:]}
-    alerts.add((verdict and verdict.alert_id) or "")
-    # Of shadow scores, only the latest of each content is ever used.
-    contents = {each.content for each in needed}
+    by_time = sorted(history.alerts, key=lambda each: each.raised_at)
+    alerts = {each.key for each in by_time[-MOST_KEPT:]} | {verdict and verdict.alert_id}
+    # A shadow's latest score of each content is used, and may come before the live one.
+    contents = {each.content for each in (*needed, *history.shadow_scores[-_FEW:])}
     shadows = {each.content: each.key for each in history.shadow_scores if each.content in contents}
-    recent = {each.key for each in history.shadow_scores[-10:]}
-    return History(
-        [each for each in history.scores if each.key in scores],
-        [each for each in history.shadow_scores if each.key in {*shadows.values(), *recent}],
-        editorial_scores,
-        [each for each in history.alerts if each.key in alerts],
-        history.totals,
+    return replace(
+        history,
+        scores=[each for each in history.scores if each.key in scores],
+        shadow_scores=[each for each in history.shadow_scores if each.key in shadows.values()],
+        alerts=[each for each in history.alerts if each.key in alerts],
     )
 
 
@@ -55,13 +56,21 @@ def _what_they_rest_on(
 ) -> Iterator[ScoreFact]:
     """The events without which the needed ones would come to mean something else."""
     digests = {text.digest for each in needed for text in each.texts}
+    views = {each.view for each in needed}
+    # An editor's score that is read late may be about the first version with a view.
+    yield from {each.view: each for each in reversed(events) if each.view in views}.values()
+
     latest: dict[object, ScoreFact] = {}
     for event in events:
+        if event.calls_for_alert:
+            latest["alert"] = event
         if event.status == DELETED or not (event.unread or event.calls_for_alert):
             latest[event.status] = event  # it has closed every alert before it
         for text in event.texts:
             if text.digest in digests and text.level is not None:
                 latest[text.digest, is_low(text.level)] = event
+            if text.digest in digests and "refused" in text.unread:
+                latest[text.digest, "refused"] = event
     yield from latest.values()
 
     # Those that have beaten an old version, which the present one might not beat itself.
@@ -69,4 +78,4 @@ def _what_they_rest_on(
     for event in reversed(by_arrival(events)):
         if not beating or reach(event.stamp) > reach(beating[-1].stamp):
             beating.append(event)
-    yield from beating[-5:]
+    yield from beating[-_FEW:]

@@ -58,7 +58,8 @@ class Publishing:
     async def _states(self) -> bool:
         records, last, checkpoint = await self._store.run(state_log.unlogged, _MOST_WITH_TEXTS)
         for key in [key for key, value in records.items() if len(value) > Topic.STATE.max_bytes]:
-            log.error("too large for the state log", id=key.decode(), bytes=len(records.pop(key)))
+            log.error("too large for the state log, and so left out", id=key.decode())
+            del records[key]
         ends = await self._to_state_log.send_batch(Topic.STATE, records)
         is_due = time.monotonic() > self._checkpoint_at + _CHECKPOINT_SECONDS
         if checkpoint and checkpoint != self._checkpoint and is_due:

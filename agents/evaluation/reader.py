@@ -14,7 +14,7 @@ from agents.evaluation.settings import ALL_TIME
 from agents.evaluation.store import histories, scores, verdicts
 from agents.evaluation.store.connection import Database, reading, select
 from agents.evaluation.store.scores import newest_method
-from agents.evaluation.verdict import Verdict, settled_by_copy, verdict_of
+from agents.evaluation.verdict import Verdict, verdict_of
 from schemas.scored import NeutralityScore
 from schemas.verdicts import VerdictEvent
 from streams import progress
@@ -87,10 +87,8 @@ def scores_of(db: Database, ids: Iterable[str]) -> dict[str, NeutralityScore]:
 def item(db: Database, object_id: str) -> Item | None:
     keys = list(histories.keys_of(db, [object_id]).values())
     for key, (_, history) in histories.read(db, keys).items():
-        if own := verdict_of(object_id, history):
-            fingerprint = own.rating.fingerprint
-            settled = settled_by_copy(own, decided.on_copies(db, [fingerprint]).get(fingerprint))
-            return Item(scores.present(db, [key])[key], settled, history)
+        if found := decided.settle(db, {key: verdict_of(object_id, history)})[key]:
+            return Item(scores.present(db, [key])[key], found, history)
     return None
 
 

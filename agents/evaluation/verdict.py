@@ -14,7 +14,7 @@ from agents.evaluation.history import DELETED, History, ScoreFact, TextFact, is_
 from agents.evaluation.order import in_order
 from schemas.base import from_epoch_ms
 from schemas.levels import ALERT_LEVEL, LEVELS
-from schemas.scored import TOO_LONG
+from schemas.scored import RATER_CAUSES, TOO_LONG
 from schemas.verdicts import AlertState, QueueName, VerdictEvent
 
 RETRY_PAUSES_SECONDS = (10, 30, 120, 600, 3600, 21_600, 86_400, 259_200)
@@ -32,8 +32,9 @@ class Decision(NamedTuple):
     """The object's id, or an identical copy's."""
     comment: str
     heading: str
-    """Of the object that it was given on, like `gravity`."""
+    """Of the object that it was given on."""
     gravity: int
+    """How the rater judged that object: see `_gravity`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,22 +149,15 @@ def verdict_of(object_id: str, history: History) -> Verdict | None:
         return None
     present = events[-1]
     ratings = [each for each in events if each.status != DELETED]
-    reviews = reviews_of(history.editorial_scores, ratings)
-    decided = {each.seen.view: each.given for each in reviews if each.seen and each.decides}
-
-    unanswered: list[ScoreFact] = []
-    for event in events:
-        if event.status == DELETED or event.view in decided:
-            unanswered = []
-            continue
-        unanswered = [each for each in unanswered if not _answers(event, each)]
-        if event.calls_for_alert:
-            unanswered.append(event)
+    reviews = reviews_of(history, ratings)
+    deciding = [(each.seen, each.given) for each in reviews if each.seen and each.decides]
+    unanswered = _unanswered(events, [seen for seen, _ in deciding])
 
     decision = None
-    if given := decided.get(present.view):
-        seen = present.heading, _gravity(present)
-        decision = Decision(given.score, given.rated_at, object_id, given.comment, *seen)
+    covering = [given for seen, given in deciding if _is_same_view(seen, present)]
+    if covering and not unanswered:
+        given, about = covering[-1], (present.heading, _gravity(present))
+        decision = Decision(given.score, given.rated_at, object_id, given.comment, *about)
     has_called = any(each.calls_for_alert for each in ratings)
     is_combined = present is not scores[-1]
     return Verdict(object_id, present, reviews, decision, unanswered, has_called, is_combined)
@@ -172,29 +166,52 @@ def verdict_of(object_id: str, history: History) -> Verdict | None:
 def settled_by_copy(verdict: Verdict, decision: Decision | None) -> Verdict:
     """The verdict, given the decision on an identical copy.
 
-    That editor saw neither this object's earlier texts nor its title and publisher. So the
-    decision does not clear an object that alerts for one of those.
+    That editor saw neither this object's earlier texts, nor its title and publisher, nor what its
+    link leads to. So the decision does not clear an object that waits for one of those.
     """
     if not decision or verdict.decision or verdict.alert_is_held_over:
         return verdict
     rating = verdict.rating
-    is_graver = rating.calls_for_alert and _gravity(rating) < decision.gravity
-    if is_graver and rating.heading != decision.heading and not is_low(decision.score):
+    if rating.calls_for_alert:
+        is_unseen = rating.heading != decision.heading and _gravity(rating) < decision.gravity
+    else:
+        is_unseen = any(cause not in RATER_CAUSES for cause in rating.unread)
+    if is_unseen and not is_low(decision.score):
         return verdict
     return replace(verdict, decision=decision, unanswered=())
 
 
+def _unanswered(events: Sequence[ScoreFact], decided: Sequence[ScoreFact]) -> list[ScoreFact]:
+    """A decision closes every alert before it. If its version returns, that is just a rating."""
+    closing = {each.key for each in decided}
+    unanswered: list[ScoreFact] = []
+    for event in events:
+        if event.status == DELETED or event.key in closing:
+            unanswered = []
+            continue
+        unanswered = [each for each in unanswered if not _answers(event, each)]
+        if event.calls_for_alert and not any(_is_same_view(each, event) for each in decided):
+            unanswered.append(event)
+    return unanswered
+
+
+def _is_same_view(seen: ScoreFact, other: ScoreFact) -> bool:
+    """Format 1 kept no heading of a deleted object."""
+    return seen.content == other.content and seen.heading in ("", other.heading)
+
+
 def _as_they_count(events: Sequence[ScoreFact]) -> Iterator[ScoreFact]:
     """Each event, with an earlier level for any text that it has failed on, or read less of."""
-    counting: dict[tuple[int, str], ScoreFact] = {}
+    latest: dict[tuple[int, str], ScoreFact] = {}
     for event in events:
         sources = []
         for kind, text in enumerate(event.texts):
-            earlier = counting.get((kind, text.digest))
-            stands = earlier and text.digest and _stands_against(earlier.texts[kind], text)
+            earlier = latest.get((kind, text.digest)) if text.digest else None
+            stands = earlier and _stands_against(earlier.texts[kind], text)
             sources.append(earlier if earlier and stands else event)
-            counting[kind, text.digest] = sources[-1]
-        yield event if all(each is event for each in sources) else _combined(event, sources)
+        counted = event if all(each is event for each in sources) else _combined(event, sources)
+        latest |= {(kind, text.digest): counted for kind, text in enumerate(event.texts)}
+        yield counted
 
 
 def _stands_against(earlier: TextFact, later: TextFact) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from agents.evaluation.copies import index
 from agents.evaluation.copies.index import Space
 from agents.evaluation.store.connection import Database, among, insert, select, upsert
-from agents.evaluation.verdict import Decision, Verdict
+from agents.evaluation.verdict import Decision, Verdict, settled_by_copy
 from agents.similarity import vectors
 from agents.similarity.document import Document
 from agents.similarity.settings import GroupingSettings
@@ -25,7 +25,7 @@ def update(db: Database, verdicts: Mapping[int, Verdict | None]) -> list[int]:
     touched = {*wanted.values(), *known.values()}
     if not touched:
         return []
-    before = on_copies(db, touched)
+    before = _on_copies(db, touched)
     removed = _replace(db, "decided", known, wanted)
     index.remove(db, removed, Space.DECIDED, Space.TERMS, Space.EMBEDDINGS)
     rows = [
@@ -34,11 +34,20 @@ def update(db: Database, verdicts: Mapping[int, Verdict | None]) -> list[int]:
         if (decision := each.decision)
     ]
     upsert(db, "decided", ("object", "score", "decided_at", "decision"), rows)
-    after = on_copies(db, touched)
+    after = _on_copies(db, touched)
     return [each for each in touched if before.get(each) != after.get(each)]
 
 
-def on_copies(db: Database, fingerprints: Iterable[int]) -> dict[int, Decision]:
+def settle(db: Database, verdicts: Mapping[int, Verdict | None]) -> dict[int, Verdict | None]:
+    """The verdicts, with the decisions on their identical copies."""
+    found = _on_copies(db, (each.rating.fingerprint for each in verdicts.values() if each))
+    return {
+        key: verdict and settled_by_copy(verdict, found.get(verdict.rating.fingerprint))
+        for key, verdict in verdicts.items()
+    }
+
+
+def _on_copies(db: Database, fingerprints: Iterable[int]) -> dict[int, Decision]:
     """The decision that settles identical copies: of several, the lowest, and then the first."""
     lowest = """json((SELECT decision FROM decided
                       WHERE fingerprint = wanted.value AND score IS NOT NULL

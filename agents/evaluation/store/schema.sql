@@ -24,7 +24,8 @@ CREATE TABLE IF NOT EXISTS details (
     object INTEGER PRIMARY KEY, title TEXT, publisher TEXT, event BLOB
 );
 
--- Scores that came later, but state an older time. order.py says why they may yet win.
+-- Scores that came later, but state an older time. order.py says why they may yet win,
+-- which is so even after a deletion.
 CREATE TABLE IF NOT EXISTS held_back (
     object INTEGER, place TEXT, title TEXT, publisher TEXT, event BLOB, UNIQUE (object, place)
 );
@@ -43,13 +44,14 @@ CREATE TABLE IF NOT EXISTS verdicts (
     fingerprint INTEGER,
     queue TEXT, disciplines TEXT, level INTEGER, value REAL,  -- its list, and its place there
     unraised_alert TEXT,  -- the id of an open alert that is not on its topic
-    retry_at INTEGER,
+    retry_at INTEGER, retried INTEGER,  -- equal once that retry has been sent
     editorial INTEGER,  -- the score that is paired with the present texts
     reviewed_at INTEGER, audited_at INTEGER
 );
 CREATE INDEX IF NOT EXISTS verdicts_by_change ON verdicts (change);
 CREATE INDEX IF NOT EXISTS verdicts_by_fingerprint ON verdicts (fingerprint);
-CREATE INDEX IF NOT EXISTS verdicts_to_retry ON verdicts (retry_at) WHERE retry_at IS NOT NULL;
+CREATE INDEX IF NOT EXISTS verdicts_to_retry ON verdicts (retry_at)
+    WHERE retry_at IS NOT NULL AND retry_at IS NOT retried;
 
 -- At most one row: what made the newest score.
 CREATE TABLE IF NOT EXISTS newest_method (scored_at INTEGER, rater TEXT, rule TEXT);

@@ -85,7 +85,10 @@ def as_it_counts(present: Details, rating: ScoreFact, others: Iterable[Details])
 
     Their answers and findings come along if one of the other scores still has them.
     """
-    score, earlier = unpack(present.event), [unpack(each.event).texts for each in others]
+    score = unpack(present.event)
+    if fact_of(score, rating.key).texts == rating.texts:
+        return present
+    earlier = [unpack(each.event).texts for each in others]
     texts = dict(score.texts)
     for kind, fact in zip(TEXT_KINDS, rating.texts, strict=True):
         if kind in texts and texts[kind].level != fact.level:

@@ -68,13 +68,10 @@ def unlogged(db: Database, most: int) -> Unlogged:
     kept = scores.read(db, [key for _, key, _, _ in rows])
     records = {}
     for _, key, object_id, facts in rows:
-        # Put together from what the store holds, so that no score is parsed and written anew.
-        whole = b",".join(
-            b"[%s,%s]" % (to_json(place), scores.json_of(details.event))
-            for place, details in kept[key].items()
-        )
-        parts = FORMAT, to_json(object_id), facts.encode(), whole
-        records[object_id.encode()] = b'{"format":%d,"id":%s,"history":%s,"scores":[%s]}' % parts
+        record = _record(object_id, facts, list(kept[key].items()))
+        if len(record) > Topic.STATE.max_bytes:  # the held-back scores can be done without
+            record = _record(object_id, facts, list(kept[key].items())[:1])
+        records[object_id.encode()] = record
     last = max((change for change, *_ in rows), default=0)
     return Unlogged(records, last, _checkpoint(cursors.offsets(db)) if len(rows) < most else None)
 
@@ -83,6 +80,13 @@ def mark_logged(db: Database, last: int, ends: dict[int, int]) -> None:
     """`ends` are the log's offsets after our records, which the store need not read again."""
     db.execute("DELETE FROM unlogged WHERE change <= ?", (last,))
     cursors.store_offsets(db, {(Topic.STATE, partition): end for partition, end in ends.items()})
+
+
+def _record(object_id: str, facts: str, kept: list[tuple[Place, scores.Details]]) -> bytes:
+    """A `State`, put together from what the store holds, so that no score is parsed anew."""
+    whole = (b"[%s,%s]" % (to_json(place), scores.json_of(each.event)) for place, each in kept)
+    parts = FORMAT, to_json(object_id), facts.encode(), b",".join(whole)
+    return b'{"format":%d,"id":%s,"history":%s,"scores":[%s]}' % parts
 
 
 def _checkpoint(offsets: Offsets) -> bytes:

@@ -35,15 +35,13 @@ class Change(NamedTuple):
     """The verdict as JSON. None for a deletion."""
 
 
-_UPDATE = ", ".join(
-    ["change = iif(event IS excluded.event, change, excluded.change)"]
-    + [f"{column} = excluded.{column}" for column in _Row._fields[2:]]
-)
-
-
 def write(
-    db: Database, verdicts: Mapping[int, Verdict | None], histories: Mapping[int, History]
+    db: Database,
+    verdicts: Mapping[int, Verdict | None],
+    histories: Mapping[int, History],
+    caught_up: bool,
 ) -> None:
+    """Before it has caught up, a store cannot know what was last published, so all is a change."""
     # From the clock, so that a reader's cursor misses nothing in a rebuilt or restored store.
     (last,) = db.execute("SELECT ifnull(max(change), 0) FROM verdicts").fetchone()
     first = max(last + 1, time.time_ns() // 1000)
@@ -52,7 +50,10 @@ def write(
         for change, (key, verdict) in enumerate(verdicts.items(), first)
         if histories[key].scores
     ]
-    insert(db, "verdicts", rows, on_conflict=f"(object) DO UPDATE SET {_UPDATE}")
+    numbered = f"iif({caught_up:d} AND event IS excluded.event, change, excluded.change)"
+    others = (f"{column} = excluded.{column}" for column in _Row._fields[2:])
+    update = f"(object) DO UPDATE SET change = {numbered}, {', '.join(others)}"
+    insert(db, f"verdicts ({', '.join(_Row._fields)})", rows, on_conflict=update)
 
 
 def has_alerted(verdict: Verdict, history: History) -> bool:
@@ -94,11 +95,12 @@ def with_fingerprints(db: Database, fingerprints: Sequence[int]) -> list[int]:
 
 
 def due_for_retry(db: Database, now: int, most: int) -> list[int]:
-    due = "(SELECT object FROM verdicts WHERE retry_at <= ? LIMIT ?)"
+    due = "(SELECT object FROM verdicts WHERE retry_at <= ? AND retry_at IS NOT retried LIMIT ?)"
     return [key for (key,) in select(db, "object", due, now, most)]
 
 
 def mark_retried(db: Database, keys: Sequence[int], now: int) -> None:
     db.execute(
-        f"UPDATE verdicts SET retry_at = NULL WHERE object {among(keys)} AND +retry_at <= ?", (now,)
+        f"UPDATE verdicts SET retried = retry_at WHERE object {among(keys)} AND +retry_at <= ?",
+        (now,),
     )

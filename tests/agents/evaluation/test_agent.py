@@ -256,12 +256,13 @@ async def test_a_crash_while_raising_an_alert_neither_loses_nor_repeats_it(
 async def test_bad_records_become_dead_letters_and_the_stream_goes_on(cluster):
     async with evaluating(cluster):
         bad = [b"\xff", b"[]", {"score": 4}, {"id": "a", "score": 7}]
+        bad.append(editorial("a", 4, origin="object", object_stamp=[1, -1, 0, 0, -(10**15)]))
         await send(cluster, Topic.EDITORIAL_SCORES, *bad, editorial("a", 4))
         await send(cluster, Topic.SCORES, score("a", 1, version=10**30), score("a", 4))
         await shows("agreement_pairs", 1, **ALL)
-        letters = await events(cluster, Topic.DEAD_LETTERS, at_least=5)
+        letters = await events(cluster, Topic.DEAD_LETTERS, at_least=6)
     reasons = " | ".join(letter["reason"] for letter in letters)
-    assert len(letters) == 5
+    assert len(letters) == 6
     for cause in ("not UTF-8 JSON", "id: Field required", "not a score from 0 to 5", "range"):
         assert cause in reasons
 

@@ -104,7 +104,8 @@ def draw_history(rng, id, steps):
             version = Version(stamp, texts, rng.choice(["Eins", "Eins", "Zwei"]))
             version.ratings.append((now + 5, draw_rating(rng, texts)))
             versions.append(version)
-            if rng.random() < 0.3:
+            # Which copy's score a platform can send back depends on when that was read.
+            if own and rng.random() < 0.6:
                 time = min(version.stated[1], now) if version.stated else now
                 scores.append(Score(now, time, rng.choice([1, 4]), "object", "", version))
         elif step == "delete":
@@ -211,8 +212,7 @@ def ratings_of(versions):
                 if text and before and before.level is not None:
                     is_less = before.is_low and not now.read_no_less_than(before)
                     if level is None or is_less:
-                        texts.append(Text(before.level, before.gaps | now.gaps & {"refused"}))
-                        continue
+                        now = Text(before.level, before.gaps | now.gaps & {"refused"})
                 counting[text] = now
                 texts.append(now)
             yield Rating(version, at, texts)
@@ -236,24 +236,34 @@ def counted_scores(versions, scores):
     return sorted(counted, key=lambda each: (each.time, each.arrived))
 
 
+def seen_by(score, ratings):
+    if score.origin == "object":
+        return next(each for each in ratings if each.version is score.names)
+    if score.names:
+        return [r for r in ratings if r.version.view == score.names.view and r.at <= score.time][-1]
+    if shown := [each for each in ratings if each.version.arrived <= score.time]:
+        return shown[-1]
+    dated = [r for r in ratings if r.version.stated and r.version.stated[0] <= score.time]
+    return max([ratings[0], *dated], key=lambda r: min(r.version.stamp[3], r.version.arrived))
+
+
 class Expected:
     def __init__(self, id, versions, scores):
         self.id, events = id, list(ratings_of(versions))
         self.present = events[-1] if events else None
         ratings = [each for each in events if each]
         self.has_alerted = any(each.alerts for each in ratings)
-        self.pairs, decided = [], {}
+        self.pairs, decided, closing = [], {}, []
         for score in counted_scores(versions, scores) if ratings else ():
-            shown = [each for each in ratings if each.version.arrived <= score.time]
-            dated = [r for r in ratings if r.version.stated and r.version.stated[0] <= score.time]
-            newest = max([ratings[0], *dated], key=lambda r: (r.version.stated or [0])[0])
-            seen = score.names or (shown[-1] if shown else newest).version
+            rating = seen_by(score, ratings)
+            seen = rating.version
             self.pairs.append((score, [r for r in ratings if r.version.view == seen.view][-1]))
-            if score.names or not seen.stated or score.time >= seen.stated[0]:
+            if score.names or score.time >= min(seen.stamp[3], seen.arrived):
                 decided[seen.view] = score
+                closing.append(rating)
 
         def closes(later, alerting):
-            if later is None or later.version.view in decided:
+            if later is None or any(later is each for each in closing):
                 return True
             no_less = map(Text.read_no_less_than, later.texts, alerting.texts)
             return later.level is not None and all(no_less)
@@ -264,7 +274,7 @@ class Expected:
             if each and each.alerts and each.version.view not in decided
             if not any(closes(later, each) for later in events[at + 1 :])
         ]
-        self.decision = self.present and decided.get(self.present.version.view)
+        self.decision = self.present and not self.open and decided.get(self.present.version.view)
 
     def verdict(self, everything):
         if not (present := self.present):
@@ -277,6 +287,8 @@ class Expected:
         by = self if self.decision else None
         if not by and not is_held_over:
             by = min(copies, key=lambda e: (e.decision.value, e.decision.time, e.id), default=None)
+            if by and by.decision.value > 2 and "timeout" in present.gaps and not present.alerts:
+                by = None
         if by:
             queue = None
         elif self.open:

@@ -1,6 +1,7 @@
 import pytest
 
 from agents.evaluation import reader
+from agents.evaluation.store import verdicts
 from agents.evaluation.store.connection import reading
 from tests.support.evaluation import Log, batch_of, deletion, editorial, rated, score, scored
 
@@ -78,3 +79,38 @@ async def test_a_score_keeps_its_findings_when_another_try_fails(evaluation):
     assert (shown.level, shown.rater, shown.complete) == (1, "model-a", True)
     assert (shown.findings[0].quote, shown.texts["description"].text) == ("Schief", "Neu.")
     assert [len(alert.findings) for alert in evaluation.alerts] == [1, 1]
+
+
+async def test_a_kept_level_gives_way_to_a_whole_rating_that_is_read_late(evaluation):
+    tries = [rated("Ein Text.", 1), rated("Ein Text.", 4), rated("Ein Text.", 4, chars_read=3)]
+    first, second, third = (Log().record(scored("a", 10, each), n) for n, each in enumerate(tries))
+    for record in (first, third, second):
+        await evaluation.intake.write(batch_of([record]))
+    assert evaluation.verdict("a").level == evaluation.ask(reader.score_of, "a").level == 4
+
+
+async def test_a_store_that_catches_up_reports_a_verdict_that_has_changed_back(evaluation):
+    log = Log()
+    await evaluation.intake.write(batch_of([log.record(score("a", 1), 1)]))
+    _, cursor = evaluation.ask(reader.changed_verdicts, 0, 10)
+    missed = [log.record(score("a", 4, 2, "Neu."), 2), log.record(score("a", 1, 3), 3)]
+    await evaluation.intake.write(batch_of(missed), caught_up=False)
+    assert [each.level for each in evaluation.ask(reader.changed_verdicts, cursor, 10)[0]] == [1]
+
+
+async def test_a_retry_that_was_sent_is_not_due_again(evaluation):
+    await evaluation.take(score("a", None, status="failed"))
+    [key] = await evaluation.store.run(verdicts.due_for_retry, 10**6, 10)
+    await evaluation.store.run(verdicts.mark_retried, [key], 10**6)
+    await evaluation.take(editorial("a", 4))
+    assert await evaluation.store.run(verdicts.due_for_retry, 10**6, 10) == []
+
+
+@pytest.mark.parametrize("versions", [10, 200])
+async def test_pruning_lets_no_old_score_cover_a_newer_text(evaluation, versions):
+    await evaluation.take(scored("a", 10, rated("Gut.", 4), fetch="timeout"))
+    await evaluation.take(*(scored("a", 20 + n, rated("Schief.", 1)) for n in range(versions)))
+    await evaluation.take(editorial("a", 4, rated_at=15))
+    assert evaluation.queue() == ["a"]
+    await evaluation.take(*(scored("a", 500 + n, rated("Neu.", 4)) for n in range(versions)))
+    assert evaluation.verdict("a").alert == "closed"

@@ -98,6 +98,7 @@ def test_events_without_a_stamp_keep_the_order_of_their_versions():
     assert verdict((10, score("a", 4, 2)), (20, score("a", 1, 1))).rating.level == 4
     assert verdict((10, score("a", 4, 2)), (10, score("a", 1, 2))).rating.level == 1
     assert verdict((10, deletion("a", 2)), (20, score("a", 1, 1))) is None
+    assert verdict((10, score("a", 1, 2, entered_at=9)), (20, deletion("a", 2))) is None
     assert verdict((10, deletion("a", 2)), (20, score("a", 1, 3))).rating.level == 1
 
 
@@ -167,6 +168,18 @@ def test_a_refusal_stays_open_through_a_failure():
     assert verdict(refused, (30, failed[1])).alert == "open"
 
 
+def test_a_refusal_stays_open_through_a_failure_beside_an_earlier_level():
+    tries = (version(10, rated(SLANT, o), after=n) for n, o in enumerate([4, "refused", "failed"]))
+    found = verdict(*tries).event()
+    assert (found.level, found.unread, found.alert) == (4, ("refused",), "open")
+
+
+def test_a_page_that_is_down_again_does_not_bring_back_a_decision_from_before_it_was_read():
+    flapping = version(10, fetch="timeout"), given(20), low(30), version(40, fetch="timeout")
+    assert (verdict(*flapping).alert, verdict(*flapping).decision) == ("open", None)
+    assert verdict(*flapping, given(50)).alert == "closed"
+
+
 def test_a_failed_rating_is_tried_again_after_ever_longer_pauses_and_not_for_ever():
     def retry_at(retry):
         return verdict(version(995, rated(SLANT, "failed"), retry=retry)).retry_at
@@ -199,6 +212,16 @@ def seen(event):
         pytest.param([low(10), low(30, "neu"), given(50, rated_at=20)], "open", id="late score"),
         pytest.param(
             [low(stamp(30, 26)), given(50, rated_at=19)], "open", id="older than the text"
+        ),
+        pytest.param(
+            [low(stamp(NOON, NOON + MINUTE)), given(NOON + 9, rated_at=19)],
+            "open",
+            id="older than a text whose clock is ahead",
+        ),
+        pytest.param(
+            [low(stamp(30, 26)), (50, {"id": "a", "score": 4, "rated_at": "0001-01-01T00:00:00"})],
+            "open",
+            id="with a time that stands for none",
         ),
         pytest.param(
             [low(stamp(30, 2)), low(stamp(40, 6), "neu"), given(50, rated_at=8)],

@@ -15,10 +15,11 @@ from agents.evaluation.history import (
 )
 from agents.evaluation.store import histories, scores
 from agents.evaluation.store.connection import Database, execute_script, select
+from schemas.base import from_epoch_ms
 from schemas.scored import NeutralityScore
 from schemas.stamps import UNKNOWN_PARTITION, Stamp, Version, stamp_of_version
 
-_STEP = 2000
+_STEP = 250
 _SCORE_COLUMNS = """object, version_time, version_offset, scored_at, kafka_partition, kafka_offset,
     status, entered_at, content, level, value, description_level, full_text_level, refused,
     rater, rule, disciplines, fingerprint"""
@@ -77,7 +78,7 @@ def _convert(db: Database, keys: range) -> None:
         "editorial_scores", f"{columns}, content"
     ):
         partition = UNKNOWN_PARTITION if given[2] == "object" else partition
-        stamp = Stamp(arrived_at, partition, offset, rated_at, rated_at)
+        stamp = Stamp(arrived_at, partition, offset).stating(from_epoch_ms(rated_at))
         found[key].editorial_scores.append(EditorialFact(stamp, *given))
     for key, *alert in rows("alerts", "object, alert_id, raised_at, cause"):
         found[key].alerts.append(AlertFact(*alert))

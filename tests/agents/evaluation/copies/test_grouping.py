@@ -86,6 +86,19 @@ async def test_an_approval_does_not_cover_a_title_that_makes_a_copy_worse(evalua
     assert evaluation.verdict("same").decided_on == "a"
 
 
+async def test_a_copys_decision_that_is_sent_back_covers_no_new_text(evaluation):
+    await evaluation.take(copy("a"), copy("b"), editorial("a", 4))
+    stamp = [5000, 0, 7, 0, 0]
+    sent_back = editorial("b", 4, origin="object", object_stamp=stamp)
+    assert await evaluation.take(sent_back, copy("b", words(100, 160), stamp=stamp)) == ["b"]
+
+
+async def test_an_approval_does_not_cover_a_link_that_was_not_read(evaluation):
+    videos = (copy(id, level=4, url=id, fetch="unsupported_type") for id in "ab")
+    await evaluation.take(*videos, editorial("a", 5))
+    assert evaluation.queue("incomplete") == ["b"]
+
+
 async def test_an_alert_about_an_earlier_text_is_neither_folded_nor_settled(evaluation):
     await evaluation.take(copy("a", words(100, 160)), copy("b", level=4), editorial("b", 4))
     await evaluation.take(copy("a", level=None, version=2, status="failed"))
