@@ -28,7 +28,7 @@ class Incoming(Event):
     DISPENSABLE: ClassVar[frozenset[str]] = frozenset()
     """The fields that the event can do without, if their values are wrong."""
 
-    bad_fields: Annotated[dict[Line, Line], Field(max_length=20)] = {}
+    bad_fields: Annotated[dict[Line, Line], Field(max_length=50)] = {}
     """Set on entry: the fields that were cut or left out, each with the reason."""
 
     @model_validator(mode="wrap")
@@ -46,6 +46,8 @@ class Incoming(Event):
                 if each["loc"] and each["loc"][0] in {*cls.DISPENSABLE, "bad_fields"}
             }
         mended = {name: _usable_part(name, data[name]) for name in reasons}
+        if "bad_fields" not in reasons:
+            reasons |= data.get("bad_fields", {})
         return validate(_without_blanks(data | mended | {"bad_fields": reasons}))
 
 
@@ -129,7 +131,10 @@ def read_object(data: object) -> LearningObject | Deletion:
     try:
         is_deleted = _FLAG.validate_python(data.get("deleted") or False)
     except ValidationError:
-        raise ValueError("deleted: neither true nor false") from None
+        is_deleted, reasons = False, {"deleted": "neither true nor false"}
+        if not any(map(data.get, ("description", "full_text", "url"))):
+            raise ValueError(f"deleted: {reasons['deleted']}") from None
+        data = data | {"bad_fields": reasons}
     if is_deleted:
         # Fields with these names are the producer's own, whatever their form.
         return Deletion.model_validate(data | {"deleted": True, "version": None, "stamp": None})

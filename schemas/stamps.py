@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, TypeAdapter
 from schemas.base import DAY_MS, Time, epoch_ms
 
 UNKNOWN_PARTITION = -1
+CLOCK_TOLERANCE_MS = 5000
+"""A time that is further in the future comes from a wrong clock."""
 _TIME: TypeAdapter[datetime] = TypeAdapter(Time)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -68,7 +70,9 @@ class Stamp(NamedTuple):
         return 0 < self.stated_until < other.stated_from and other.stated_until > 0
 
 
-def stamp_of_version(version: Version, entered_at: int = 0) -> Stamp:
+def stamp_of_version(version: Version, scored_at: int, entered_at: int = 0) -> Stamp:
     """For an event without a stamp, as release 0.1 wrote them. It keeps the versions' order."""
+    if version.time > scored_at + CLOCK_TOLERANCE_MS:
+        return Stamp(scored_at, UNKNOWN_PARTITION, version.tie_break).stating_wrongly()
     stated = version.time if version.time < entered_at else 0
     return Stamp(version.time, UNKNOWN_PARTITION, version.tie_break, stated, stated)

@@ -23,8 +23,8 @@ class Batch:
     def __init__(self) -> None:
         self.news: defaultdict[str, History] = defaultdict(History)
         self.details: defaultdict[str, dict[Place, Details]] = defaultdict(dict)
-        self.logged: dict[str, History] = {}
-        """The histories that come from the state log."""
+        self.logged: set[str] = set()
+        """The objects whose whole history comes from the state log."""
         self.offsets: dict[tuple[Topic, int], int] = {}
 
     def add(self, record: Record) -> None:
@@ -55,7 +55,9 @@ class Batch:
     def _add_score(self, event: NeutralityScore | Deletion, record: Record) -> None:
         place = record.timestamp, record.partition, record.offset
         if isinstance(event, Deletion):
-            fact = ScoreFact(place, event.stamp or stamp_of_version(event.version), DELETED)
+            fact = ScoreFact(
+                place, event.stamp or stamp_of_version(event.version, record.timestamp), DELETED
+            )
         else:
             fact = fact_of(event, place)
         _check_range(fact.stamp, fact.entered_at)
@@ -71,9 +73,9 @@ class Batch:
         if isinstance(entry, state_log.Checkpoint):
             self.offsets |= {(topic, partition): end for topic, partition, end in entry.offsets}
             return
-        self.news[entry.id] = self.news[entry.id].merged(entry.history)
-        self.logged[entry.id] = entry.history
-        self.details[entry.id] |= {place: details_of(score) for place, score in entry.scores}
+        self.news[entry.id] = entry.history
+        self.logged.add(entry.id)
+        self.details[entry.id] = {place: details_of(score) for place, score in entry.scores}
 
 
 def _check_range(stamp: Stamp, entered_at: int = 0) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agents.evaluation.agreement import pairs, totals, window_counts
 from agents.evaluation.batch import Batch
@@ -60,47 +60,48 @@ def _take_in(db: Database, batch: Batch, caught_up: bool) -> None:
     ids = histories.add_ids(db, batch.news)
     known = {key: history for key, (_, history) in histories.read(db, list(ids)).items()}
     stored = scores.read(db, [key for key in known if batch.news[ids[key]].scores])
+    unlogged = state_log.unlogged_among(db, list(known)) if batch.logged else set()
     changed: dict[int, History] = {}
     found: dict[int, Verdict | None] = {}
     kept: dict[int, dict[Place, Details]] = {}
     counted: Counter[str] = Counter()
     for key, object_id in ids.items():
         before, news = known.get(key) or History(), batch.news[object_id]
-        history = before.merged(news) if object_id in batch.logged else before.extended(news)
+        if object_id not in batch.logged:
+            history = before.extended(news)
+        else:  # merging would bring pruned facts back, and is only for what the log may lack
+            history = news if news.scores and key not in unlogged else before.merged(news)
         if history == before:
             continue
         if news.scores:
-            history, kept[key] = _with_texts(history, batch.details[object_id] | stored[key])
+            history, kept[key] = scores.with_texts(history, batch.details[object_id] | stored[key])
         found[key] = verdict = verdict_of(object_id, history)
-        # A stored score may still have a level that has ceased to count.
-        if (
-            verdict
-            and news.scores
-            and (verdict.keeps_earlier_level or verdict.rating.key in stored[key])
-        ):
-            whole, others = kept[key], [*batch.details[object_id].values(), *stored[key].values()]
-            place = verdict.rating.key
-            whole[place] = scores.as_it_counts(whole[place], verdict.rating, others)
+        if verdict and news.scores:
+            _keep_levels(verdict, kept[key], batch.details[object_id], stored[key])
         changed[key] = pruned(history, verdict)
-        for name, n in history.totals.items():
-            counted[name] += n - before.totals.get(name, 0)
+        for name in history.totals.keys() | before.totals.keys():
+            counted[name] += history.totals.get(name, 0) - before.totals.get(name, 0)
 
     present = {key: verdict.rating.key if verdict else None for key, verdict in found.items()}
     histories.write(db, changed, present)
     scores.replace(db, kept, present)
     scores.note_method(db, (fact for news in batch.news.values() for fact in news.scores))
-    state_log.mark_changed(db, (k for k in changed if changed[k] != batch.logged.get(ids[k])))
+    state_log.mark_changed(db, (key for key in changed if ids[key] not in batch.logged))
     totals.add(db, counted)
     _derive(db, found, changed, caught_up)
 
 
-def _with_texts(
-    history: History, available: Mapping[Place, Details]
-) -> tuple[History, dict[Place, Details]]:
-    """The scores to keep whole. One whose texts were dropped as outdated can never win."""
-    while gone := set(places := scores.places_to_keep(history.scores)) - available.keys():
-        history = replace(history, scores=[s for s in history.scores if s.key not in gone])
-    return history, {place: available[place] for place in places}
+def _keep_levels(
+    verdict: Verdict,
+    kept: dict[Place, Details],
+    arrived: Mapping[Place, Details],
+    stored: Mapping[Place, Details],
+) -> None:
+    """Give the present score the levels that count. A stored one may have others that did."""
+    place = verdict.rating.key
+    if verdict.keeps_earlier_level or place in stored:
+        others = [*arrived.values(), *stored.values()]
+        kept[place] = scores.as_it_counts(kept[place], verdict.rating, others)
 
 
 def _recompute_some(db: Database) -> Step | None:
@@ -112,11 +113,14 @@ def _recompute_some(db: Database) -> Step | None:
     found, read = _verdicts_of(db, list(keys))
     for key, verdict in found.items():
         if verdict and verdict.keeps_earlier_level:
-            whole, place = scores.read(db, [key])[key], verdict.rating.key
-            whole[place] = scores.as_it_counts(whole[place], verdict.rating, ())
-            scores.replace(db, {key: whole}, {key: place})
+            stored = scores.read(db, [key])
+            _keep_levels(verdict, stored[key], {}, stored[key])
+            scores.replace(db, stored, {key: verdict.rating.key})
     state_log.mark_changed(db, read)
-    totals.add(db, sum((Counter(each.totals) for each in read.values()), Counter()))
+    counted: Counter[str] = Counter()
+    for history in read.values():
+        counted.update(history.totals)
+    totals.add(db, counted)
     _derive(db, found, read, caught_up=False)
     cursors.put(db, "recomputed", keys[-1] if keys and keys[-1] < count else None)
     return (keys[-1], count) if keys else None

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from agents.evaluation.history import DELETED, EditorialFact, ScoreFact
-from schemas.stamps import UNKNOWN_PARTITION, Stamp
+from schemas.stamps import CLOCK_TOLERANCE_MS, UNKNOWN_PARTITION, Stamp
 
 Event = TypeVar("Event", ScoreFact, EditorialFact)
 
-_CLOCK_TOLERANCE_MS = 5000
 _MOST_CLOCK_ERROR_MS = 3_600_000  # Kafka refuses a timestamp that is further ahead
 
 
@@ -67,7 +66,7 @@ def _corrected(stamp: Stamp, following: Stamp | None) -> Stamp:
         and 0 < arrived - following.arrived_at <= _MOST_CLOCK_ERROR_MS
     ):
         arrived = following.arrived_at
-    if stamp.stated_from > arrived + _CLOCK_TOLERANCE_MS:  # a clock that runs ahead says nothing
+    if stamp.stated_from > arrived + CLOCK_TOLERANCE_MS:  # a clock that runs ahead says nothing
         return Stamp(arrived, stamp.partition, stamp.offset).stating_wrongly()
     stated = min(stamp.stated_from, arrived), stamp.stated_until
     return Stamp(arrived, stamp.partition, stamp.offset, *stated)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agents.evaluation.editorial import reviews_of, without_repeats
-from agents.evaluation.history import DELETED, History, ScoreFact, is_low
+from agents.evaluation.history import DELETED, History, ScoreFact, TextFact, is_low
 from agents.evaluation.order import by_arrival, in_order, reach
 from agents.evaluation.verdict import Verdict
 
@@ -35,7 +35,11 @@ def pruned(history: History, verdict: Verdict | None) -> History:
     for review in reviews_of(history, ratings):
         needed += filter(None, (review.seen, review.rating))
     if verdict:
-        needed += filter(None, (*verdict.unanswered[:1], verdict.alerting))
+        # Alerts that have read alike are answered alike, so the latest of each kind is enough.
+        needed += {
+            (is_low(a.level), *map(_kind_of, a.texts)): a for a in verdict.unanswered
+        }.values()
+        needed += verdict.unanswered[:1]
     scores = {each.key for each in (*needed, *_what_they_rest_on(needed, events))}
 
     by_time = sorted(history.alerts, key=lambda each: each.raised_at)
@@ -55,7 +59,6 @@ def _what_they_rest_on(
     needed: Sequence[ScoreFact], events: Sequence[ScoreFact]
 ) -> Iterator[ScoreFact]:
     """The events without which the needed ones would come to mean something else."""
-    digests = {text.digest for each in needed for text in each.texts}
     views = {each.view for each in needed}
     # An editor's score that is read late may be about the first version with a view.
     yield from {each.view: each for each in reversed(events) if each.view in views}.values()
@@ -66,12 +69,19 @@ def _what_they_rest_on(
             latest["alert"] = event
         if event.status == DELETED or not (event.unread or event.calls_for_alert):
             latest[event.status] = event  # it has closed every alert before it
-        for text in event.texts:
-            if text.digest in digests and text.level is not None:
-                latest[text.digest, is_low(text.level)] = event
-            if text.digest in digests and "refused" in text.unread:
-                latest[text.digest, "refused"] = event
     yield from latest.values()
+
+    # A text's level goes back to its last whole rating, by way of the last of each other kind.
+    keys = {each.key for each in needed}
+    since_whole: dict[tuple[int, str], dict[object, ScoreFact]] = {}
+    for event in events:
+        for kind, text in enumerate(event.texts):
+            if text.level is not None and not text.unread:
+                since_whole[kind, text.digest] = {}
+            tries = since_whole.setdefault((kind, text.digest), {})
+            tries[_kind_of(text)] = event
+            if event.key in keys and text.digest:
+                yield from tries.values()
 
     # Those that have beaten an old version, which the present one might not beat itself.
     beating: list[ScoreFact] = []
@@ -79,3 +89,7 @@ def _what_they_rest_on(
         if not beating or reach(event.stamp) > reach(beating[-1].stamp):
             beating.append(event)
     yield from beating[-_FEW:]
+
+
+def _kind_of(text: TextFact) -> object:
+    return text.level is None, is_low(text.level), text.unread

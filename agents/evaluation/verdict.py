@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from agents.evaluation.editorial import Review, reviews_of
-from agents.evaluation.history import DELETED, History, ScoreFact, TextFact, is_low
+from agents.evaluation.history import DELETED, EditorialFact, History, ScoreFact, TextFact, is_low
 from agents.evaluation.order import in_order
 from schemas.base import from_epoch_ms
 from schemas.levels import ALERT_LEVEL, LEVELS
@@ -89,6 +89,8 @@ class Verdict:
             return None
         if alerting := self.alerting:
             return "low" if is_low(alerting.level) else "unrated"
+        if self.missed_before:
+            return "low"
         unread = self.rating.unread
         if self.rating.level is None or "failed" in unread:
             return "unrated"
@@ -99,6 +101,8 @@ class Verdict:
         """Its place on that list, least first. Of the unrated, refusals come first."""
         if self.queue == "unrated":
             return -2 if self.unanswered else -1, 0
+        if not self.unanswered and (missed := self.missed_before):
+            return missed.score, missed.score
         rating = self.alerting or self.rating
         return rating.level or 0, rating.value or 0
 
@@ -106,6 +110,14 @@ class Verdict:
     def pair(self) -> Review | None:
         """The latest score of an editor, with the rating of what that editor saw."""
         return next((each for each in reversed(self.reviews) if each.rating), None)
+
+    @property
+    def missed_before(self) -> EditorialFact | None:
+        """The latest score, if it is low and the rater saw nothing. Then its word is not enough."""
+        pair = self.pair
+        if pair and pair.decides and is_low(pair.given.score) and pair.rating:
+            return None if pair.rating.calls_for_alert else pair.given
+        return None
 
     @property
     def audit(self) -> Review | None:
@@ -243,10 +255,18 @@ def _answers(later: ScoreFact, alerting: ScoreFact) -> bool:
 
 
 def _read_no_less(later: TextFact, earlier: TextFact) -> bool:
-    if not later.unread or (earlier.level is None and "refused" not in earlier.unread):
+    """It has no gap that the earlier did not have: the slant may have moved into a new one."""
+    if not later.unread:
         return True
-    has_no_new_gap = set(later.unread) <= {TOO_LONG, *earlier.unread}
-    return later.level is not None and has_no_new_gap and later.chars_read >= earlier.chars_read
+    if not _gaps(later) <= _gaps(earlier) - {"refused"}:
+        return False
+    if later.level is None:
+        return earlier.level is None
+    return later.chars_read >= earlier.chars_read
+
+
+def _gaps(text: TextFact) -> set[str]:
+    return {cause if cause in RATER_CAUSES else "missing" for cause in text.unread}
 
 
 def _gravity(rating: ScoreFact) -> int:

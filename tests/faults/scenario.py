@@ -152,8 +152,14 @@ async def _check_scores(cluster, load):
 
     async def unkept():
         letters = [letter async for letter in open_letters(cluster)]
-        assert {letter.object_id for letter in letters} <= {None, "refusal", "cut_off"}
-        kept = {letter.object_id or letter.original for letter in letters}
+        assert {letter.object_id for letter in letters} <= {
+            None,
+            "0",
+            "no rater",
+            "refusal",
+            "cut_off",
+        }
+        kept = {each for letter in letters for each in (letter.object_id, letter.original)}
         return {"refusal", "cut_off", *(value for _, value in POISON)} - kept
 
     await _until_none(unkept, "poison messages without a dead letter")

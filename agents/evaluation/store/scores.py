@@ -1,22 +1,25 @@
 """The scores that are kept whole, with their texts: an object's present one, and seldom others."""
 
+import dataclasses
 import hashlib
 import json
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cramjam import zstd
 
-from agents.evaluation.history import DELETED, Place, ScoreFact, TextFact
+from agents.evaluation.history import DELETED, History, Place, ScoreFact, TextFact
 from agents.evaluation.order import unbeaten
 from agents.evaluation.store.connection import Database, among, insert, select
 from agents.similarity.document import content_hash, document_of, plain_text
-from schemas.enriched import TEXT_KINDS, TextKind
+from schemas.enriched import MAX_TEXT_CHARS, TEXT_KINDS, TextKind
 from schemas.scored import NeutralityScore, ScoredText, unread_in
 from schemas.stamps import stamp_of_version
+
+T = TypeVar("T")
 
 _LABEL_CHARS = 200
 _DIGEST_CHARS = 12
@@ -49,11 +52,11 @@ def fact_of(score: NeutralityScore, place: Place) -> ScoreFact:
     document = document_of(score)
     return ScoreFact(
         place,
-        score.stamp or stamp_of_version(score.version, score.entered_at),
+        score.stamp or stamp_of_version(score.version, place[0], score.entered_at),
         score.status,
         score.entered_at,
         document.content,
-        content_hash((score.title, score.publisher))[:_DIGEST_CHARS],
+        _heading(score),
         score.level,
         _rounded(score.value),
         tuple(map(partial(_text_fact, score), TEXT_KINDS, document.plain_texts)),
@@ -63,6 +66,12 @@ def fact_of(score: NeutralityScore, place: Place) -> ScoreFact:
         fingerprint=0 if score.status == "too_short" else document.fingerprint,
         retry=score.retry,
     )
+
+
+def _heading(score: NeutralityScore) -> str:
+    """With the length of any text that was cut, since `content` misses a change beyond the cut."""
+    cut = [str(each.chars) for each in score.quality.values() if each.chars > MAX_TEXT_CHARS]
+    return content_hash((score.title, score.publisher, *cut))[:_DIGEST_CHARS]
 
 
 def _text_fact(score: NeutralityScore, kind: TextKind, plain: bytes) -> TextFact:
@@ -86,7 +95,7 @@ def as_it_counts(present: Details, rating: ScoreFact, others: Iterable[Details])
     Their answers and findings come along if one of the other scores still has them.
     """
     score = unpack(present.event)
-    if fact_of(score, rating.key).texts == rating.texts:
+    if (fact_of(score, rating.key).texts, score.unread) == (rating.texts, rating.unread):
         return present
     earlier = [unpack(each.event).texts for each in others]
     texts = dict(score.texts)
@@ -110,7 +119,15 @@ def as_it_counts(present: Details, rating: ScoreFact, others: Iterable[Details])
     return details_of(score.model_copy(update=changes))
 
 
-def places_to_keep(scores: Sequence[ScoreFact]) -> list[Place]:
+def with_texts(history: History, available: Mapping[Place, T]) -> tuple[History, dict[Place, T]]:
+    """The scores to keep whole. One whose texts were dropped as outdated can never win."""
+    while gone := set(places := _places_to_keep(history.scores)) - available.keys():
+        scores = [each for each in history.scores if each.key not in gone]
+        history = dataclasses.replace(history, scores=scores)
+    return history, {place: available[place] for place in places}
+
+
+def _places_to_keep(scores: Sequence[ScoreFact]) -> list[Place]:
     """The present score's, and those of the last few versions that may yet prove to be newer."""
     if len(scores) == 1:
         return [] if scores[0].status == DELETED else [scores[0].key]

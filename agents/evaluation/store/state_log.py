@@ -5,14 +5,14 @@ record, the checkpoint, has the offsets up to which all those records are curren
 the log before any other topic, and goes on from the checkpoint.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
 from agents.evaluation.history import History, Place
 from agents.evaluation.store import cursors, scores
-from agents.evaluation.store.connection import FORMAT, Database, select
+from agents.evaluation.store.connection import FORMAT, Database, among, select
 from schemas.base import Id, Model
 from schemas.errors import UserError
 from schemas.scored import NeutralityScore
@@ -58,6 +58,10 @@ def mark_changed(db: Database, keys: Iterable[int]) -> None:
 def start_anew(db: Database, ends: Offsets) -> None:
     cursors.store_offsets(db, ends)
     db.execute("REPLACE INTO unlogged (object) SELECT object FROM histories")
+
+
+def unlogged_among(db: Database, keys: Sequence[int]) -> set[int]:
+    return {key for (key,) in select(db, "object", f"unlogged WHERE object {among(keys)}")}
 
 
 def unlogged(db: Database, most: int) -> Unlogged:

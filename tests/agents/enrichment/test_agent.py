@@ -64,6 +64,12 @@ async def test_a_bad_field_is_reported_and_the_rest_goes_on(field, given, kept):
     assert list(event.bad_fields) == [field]
 
 
+async def test_an_object_with_a_text_is_rated_if_it_is_unclear_whether_it_is_deleted():
+    sent = {"id": "a", "description": "Text", "deleted": "perhaps", "modified_at": "gestern"}
+    [(_, event)] = await outputs(sent)
+    assert (event.description, set(event.bad_fields)) == ("Text", {"deleted", "modified_at"})
+
+
 async def test_an_embedded_score_goes_out_first():
     first, second = await outputs({"id": "a", "editorial_score": 0, "modified_at": 1_577_836_800})
 

@@ -258,7 +258,7 @@ async def test_bad_records_become_dead_letters_and_the_stream_goes_on(cluster):
         bad = [b"\xff", b"[]", {"score": 4}, {"id": "a", "score": 7}]
         bad.append(editorial("a", 4, origin="object", object_stamp=[1, -1, 0, 0, -(10**15)]))
         await send(cluster, Topic.EDITORIAL_SCORES, *bad, editorial("a", 4))
-        await send(cluster, Topic.SCORES, score("a", 1, version=10**30), score("a", 4))
+        await send(cluster, Topic.SCORES, score("a", 1, stamp=[10**30, 0, 0, 0, 0]), score("a", 4))
         await shows("agreement_pairs", 1, **ALL)
         letters = await events(cluster, Topic.DEAD_LETTERS, at_least=6)
     reasons = " | ".join(letter["reason"] for letter in letters)

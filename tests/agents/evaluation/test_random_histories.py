@@ -168,9 +168,9 @@ class Text:
         return self.level is not None and self.level <= 2
 
     def read_no_less_than(self, other):
-        if not self.gaps or (other.level is None and "refused" not in other.gaps):
-            return True
-        return self.level is not None and self.gaps == {"too_long"} <= other.gaps
+        has_new_gap = self.gaps - (other.gaps - {"refused"})
+        # The drawn texts are read as far as each other when both are cut.
+        return not self.gaps or (not has_new_gap and (self.level is None) <= (other.level is None))
 
 
 @dataclass
@@ -253,7 +253,7 @@ class Expected:
         self.present = events[-1] if events else None
         ratings = [each for each in events if each]
         self.has_alerted = any(each.alerts for each in ratings)
-        self.pairs, decided, closing = [], {}, []
+        self.pairs, decided, closing, self.was_missed = [], {}, [], False
         for score in counted_scores(versions, scores) if ratings else ():
             rating = seen_by(score, ratings)
             seen = rating.version
@@ -261,6 +261,8 @@ class Expected:
             if score.names or score.time >= min(seen.stamp[3], seen.arrived):
                 decided[seen.view] = score
                 closing.append(rating)
+            is_rejected = decided.get(seen.view) is score and score.value <= 2
+            self.was_missed = is_rejected and not self.pairs[-1][1].alerts
 
         def closes(later, alerting):
             if later is None or any(later is each for each in closing):
@@ -293,6 +295,8 @@ class Expected:
             queue = None
         elif self.open:
             queue = "low" if any(each.is_low for each in self.open) else "unrated"
+        elif self.was_missed:
+            queue = "low"
         elif present.level is None or "failed" in present.gaps:
             queue = "unrated"
         else:

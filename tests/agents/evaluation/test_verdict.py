@@ -163,6 +163,43 @@ def test_only_a_rating_that_has_read_no_less_closes_an_alert(later, alert):
     assert found.alert_id in (None, verdict(low(10)).alert_id)
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        version(20, rated(SLANT, "failed")),
+        version(20, rated(f"Lang. {SLANT}", 4, **CUT)),
+        version(20, fetch="not_found"),
+    ],
+)
+def test_an_alert_stays_open_if_the_slant_may_have_moved_to_where_it_is_not_read(later):
+    assert verdict(version(10, description=rated(SLANT, 1)), later).alert == "open"
+
+
+def test_a_link_that_was_dead_before_does_not_keep_an_alert_open():
+    first = version(10, description=rated(SLANT, 1), fetch="timeout")
+    assert verdict(first, version(20, fetch="not_found")).alert == "closed"
+
+
+def test_a_changed_item_returns_to_the_editors_if_the_rater_had_missed_its_slant():
+    missed = version(10), given(20, 0)
+    assert verdict(*missed).queue is None
+    changed = verdict(*missed, version(30, title="Titel!"))
+    assert (changed.queue, changed.rank, changed.alert) == ("low", (0, 0), None)
+    assert verdict(low(10), given(20, 0), version(30)).queue is None
+
+
+def test_a_decision_does_not_cover_a_change_beyond_the_cut():
+    def long(at, chars):
+        return version(at, rated(FINE, 4), quality={"full_text": {"chars": chars}})
+
+    assert verdict(long(10, 205_000), given(20), long(30, 205_100)).queue == "incomplete"
+
+
+def test_an_event_of_format_1_from_a_clock_that_was_ahead_outranks_nothing():
+    ahead = NOON, score("a", 4, NOON + 50 * MINUTE, entered_at=NOON + 50 * MINUTE)
+    assert verdict(ahead, low(NOON + MINUTE)).alert == "open"
+
+
 def test_a_refusal_stays_open_through_a_failure():
     refused, failed = (version(10, rated(SLANT, o), after=len(o)) for o in ("refused", "failed"))
     assert verdict(refused, (30, failed[1])).alert == "open"

@@ -14,7 +14,7 @@ from agents.evaluation.history import (
     TextFact,
 )
 from agents.evaluation.store import histories, scores
-from agents.evaluation.store.connection import Database, execute_script, select
+from agents.evaluation.store.connection import Database, among, execute_script, select
 from schemas.base import from_epoch_ms
 from schemas.scored import NeutralityScore
 from schemas.stamps import UNKNOWN_PARTITION, Stamp, Version, stamp_of_version
@@ -82,11 +82,14 @@ def _convert(db: Database, keys: range) -> None:
         found[key].editorial_scores.append(EditorialFact(stamp, *given))
     for key, *alert in rows("alerts", "object, alert_id, raised_at, cause"):
         found[key].alerts.append(AlertFact(*alert))
-    histories.write(
-        db,
-        {key: History().extended(history) for key, history in found.items()},
-        {key: present[key].key if key in whole else None for key in found},
-    )
+    converted, places = {}, {}
+    for key, news in found.items():
+        available = {present[key].key: whole[key]} if key in whole else {}
+        converted[key], kept = scores.with_texts(History().extended(news), available)
+        places[key] = next(iter(kept), None)
+    histories.write(db, converted, places)
+    # A producer's clock that ran ahead has hidden these objects' deletions.
+    db.execute(f"DELETE FROM details WHERE object {among([k for k in whole if not places[k]])}")
 
 
 def _whole_fact(fact: ScoreFact, score: NeutralityScore | None) -> ScoreFact:
@@ -99,7 +102,7 @@ def _score_fact(row: list[Any], present: ScoreFact | None) -> ScoreFact:
     level, value, *levels, refused, rater, rule, disciplines, fingerprint = row[8:]
     fact = ScoreFact(
         (scored_at, partition, offset),
-        stamp_of_version(Version(time, tie_break), entered_at),
+        stamp_of_version(Version(time, tie_break), scored_at, entered_at),
         status,
     )
     if status == DELETED:
@@ -114,7 +117,8 @@ def _score_fact(row: list[Any], present: ScoreFact | None) -> ScoreFact:
         if level_of_text is not None:
             value_of_text = value if level_of_text == level else level_of_text
             return TextFact(digest, level_of_text, value_of_text, 0, lasting)
-        return TextFact(digest, unread=("refused" if refused else "failed",)) if digest else now
+        cause = "refused" if refused else "failed"
+        return TextFact(digest, unread=(cause, *now.unread)) if digest else now
 
     texts = present.texts if present and present.texts else (TextFact(), TextFact())
     return fact._replace(
