@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agents.evaluation.store.connection import Database, among, insert, select
 from schemas.verdicts import QueueName
 
-_MOST_SORTED = 4000
+_MOST_SORTED = 600
 """A search with more matches is quicker by going through the list in its order."""
 
 
@@ -62,10 +62,8 @@ def entries(
     words = [word if len(word) >= 3 else f" {word} " for word in _padded(search).split()]
     phrases = " ".join('"{}"'.format(word.replace('"', '""')) for word in words)
     source, values = "queue WHERE true", []
-    if words and _are_few(db, phrases):
-        source = """queue_search(?) AS hit
-                    CROSS JOIN queue INDEXED BY queue_by_object WHERE object = hit.rowid"""
-        values = [phrases]
+    if words and len(hits := _some_hits(db, phrases)) <= _MOST_SORTED:
+        source = f"queue INDEXED BY queue_by_object WHERE object {among(hits or [0])}"
     elif words:
         has_all = " AND ".join(["instr(words, ?)"] * len(words))
         source = f"queue WHERE (SELECT {has_all} FROM queue_search WHERE rowid = object)"
@@ -94,9 +92,9 @@ def disciplines(db: Database, name: QueueName, most: int = 200) -> dict[str, int
     return dict(sorted(map(tuple, rows), key=lambda row: row[0].casefold()))
 
 
-def _are_few(db: Database, phrases: str) -> bool:
-    beyond = "SELECT rowid FROM queue_search(?) LIMIT 1 OFFSET ?"
-    return not db.execute(beyond, (phrases, _MOST_SORTED)).fetchone()
+def _some_hits(db: Database, phrases: str) -> list[int]:
+    hits = "(SELECT rowid AS object FROM queue_search(?) LIMIT ?)"
+    return [key for (key,) in select(db, "object", hits, phrases, _MOST_SORTED + 1)]
 
 
 def _padded(text: str) -> str:
