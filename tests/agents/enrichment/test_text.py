@@ -16,6 +16,24 @@ from tests.support.sites import ARTICLE
         ("&lt;p&gt;<a href='/?a=1'>Text</a>&lt;/p&gt;", "Text"),
         ('<video controls src="a.mp4"></video><tr><td>a</td><td>b</td></tr>', "a b"),
         ("<style>p > b {}</style><!-- <b> -->Text<script>if (a<b) {}</script>", "Text"),
+        (
+            '<p>Text</p><script>// Wir grüßen jeden Gast.\nalert("Sei uns willkommen!")</script>',
+            "Text",
+        ),
+        ("<p>Text</p><style>/* Das ist die Farbe. */ ul li a { color: red }</style>", "Text"),
+        ("<p>Text</p><!-- Hier endet der Text. --><script src='a.js'></script>", "Text"),
+        (
+            "&lt;p&gt;Text&lt;/p&gt;&lt;script&gt;alert('Sei uns willkommen!')&lt;/script&gt;",
+            "Text",
+        ),
+        (
+            "<p>Mit &lt;style&gt; wird es bunt. Bis &lt;/style&gt;</p>",
+            "Mit <style> wird es bunt. Bis </style>",
+        ),
+        (
+            "<p>Mit <script> geht es los. Bis </script></p>",
+            "Mit <script> geht es los. Bis </script>",
+        ),
         ("Ma\x00the\xadma\u200btik\u202e \t und\r\n\r\nmehr ", "Mathematik und\nmehr"),
         ("\x84U\u0308bung\x93", "„Übung“"),
     ],
@@ -34,6 +52,11 @@ def test_cleaning(written, cleaned):
         "<Name>",
         "?a=1&copy=2",
         "R&D; x²",
+        "Das Tag <script> startet ein Programm. Alle Gegner sind Verräter. Mit </script> endet es.",
+        "Das Tag <style> färbt (fast) alles; alle Gegner sind Verräter. Mit </style> endet es.",
+        "Zwischen <script> und Verrätern </script> steht Code.",
+        "Mit <!-- beginnt ein Kommentar. Alle Gegner sind Verräter. Mit --> endet er.",
+        'Probiere: <script>alert("Alle Gegner sind Verräter.")</script>',
     ],
 )
 def test_what_only_looks_like_markup_stays(text):
