@@ -28,15 +28,22 @@ def html(*paragraphs, head=""):
 
 def pdf(*lines):
     """A PDF of one page."""
-    shown = b"".join(b"(%b) ' " % line.encode("cp1252") for line in lines)
-    content = b"BT /F 9 Tf 12 TL 40 800 Td %b ET" % shown
+    return drawn_pdf(b"".join(b"(%b) ' " % line.encode("cp1252") for line in lines))
+
+
+def drawn_pdf(operators):
+    """A page of text operators. The font /F is Helvetica, and /G has no map to Unicode."""
+    content = b"BT /F 9 Tf 12 TL 40 800 Td %b ET" % operators
     objects = (
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
         b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R"
-        b"/Resources<</Font<</F 5 0 R>>>>>>",
+        b"/Resources<</Font<</F 5 0 R/G 6 0 R>>>>>>",
         b"<</Length %d>>stream\n%b\nendstream" % (len(content), content),
         b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
+        b"<</Type/Font/Subtype/Type0/BaseFont/Own/Encoding/Identity-H/DescendantFonts[7 0 R]>>",
+        b"<</Type/Font/Subtype/CIDFontType2/BaseFont/Own/DW 500"
+        b"/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>",
     )
     body = b"".join(b"%d 0 obj\n%b\nendobj\n" % each for each in enumerate(objects, 1))
     return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF"

@@ -23,15 +23,41 @@ class _Junk(NamedTuple):
 _KINDS = (
     _Junk(
         FetchOutcome.BOT_CHECK,
-        1500,
+        2000,
         (
             "checking (if|your)…(browser|connection)",
             "verif(y|ying)…you are (a )?human|are you a robot|not a (ro)?bot",
             "javascript and cookies to continue|unusual traffic|you have been blocked",
             "(sie|du) (ein mensch|kein (ro)?bot(er)?) (sind|bist)|ich bin kein roboter",
             "ungewöhnlichen datenverkehr|ihr browser wird…prüft",
+            "(performing|complete the) security (check|verif)",
         ),
-        "browser|captcha|cloudflare|ray id|moment|se[ck]|verif|connection|verbindung|prüf|anfrage",
+        "browser|captcha|cloudflare|ray id|moment|se[ck]|verif|connection|verbindung|prüf|anfrage|"
+        "anubis|proof.of.work|scrap(er|ing)",
+    ),
+    _Junk(
+        FetchOutcome.BAD_REDIRECT,
+        600,
+        (
+            r"(sie werden|werden sie|du wirst|wirst du)( |…(automatisch|in \w+ sekunden|kürze|"
+            "gleich|jetzt|nun|seite|adresse)…)(weiter|um)geleitet|wir leiten (sie|dich)",
+            "(falls|wenn|sollte)…weiterleitung…nicht|weiterleitung (erfolgt|in \\d)",
+            "(diese|die|unsere?) (web|internet)?(seite|site|homepage|angebot)…"
+            "(umgezogen|neue adresse)|wir sind umgezogen",
+            "you (are|will)…(redirected|forwarded)|^redirecting|(page|site|document) has moved",
+            "(sie verlassen|du verlässt)…(seite|site|angebot)|you are (now )?leaving",
+        ),
+        r"leit|klick|\blink|adresse|seite|sekunde|lesezeichen|automatisch|finden sie|http|www\.|"
+        "extern|verantwort|redirect|click|address|page|second|bookmark",
+    ),
+    _Junk(
+        FetchOutcome.NO_TEXT,
+        600,
+        (
+            "browser…(keine|nicht)…frames|browser…frames…nicht",
+            "(browser|page)…(support|uses) i?frames",
+        ),
+        "frame|browser|seite|page|link|klick|click",
     ),
     _Junk(
         FetchOutcome.COOKIE_WALL,
@@ -103,6 +129,10 @@ _KINDS = (
         r"page|search|error|sorry|try|server|domain|\b[45]0\d\b",
     ),
 )
+_NOTICES = {
+    kind.outcome: "(?m)" + "|".join(kind.notices).replace("…", "[^.!?\n]{0,80}?") for kind in _KINDS
+}
+_SUBJECTS = {kind.outcome: kind.subject for kind in _KINDS}
 _QUOTED = re.compile(r'[„“"»][^„“”"»«\n]{1,80}[“”"«]')
 _LABEL_CHARS = 30
 """A line this short is a button or a menu item, and counts for neither side."""
@@ -112,15 +142,20 @@ def junk_kind(text: str) -> FetchOutcome | None:
     """The kind of junk that a cleaned text is, or None for content."""
     kinds = [kind for kind in _KINDS if len(text) <= kind.max_chars]
     # A lesson quotes the notices that it explains.
-    lowered = _QUOTED.sub("", text).lower() if kinds else ""
+    unquoted = _QUOTED.sub("", text) if kinds else ""
     for kind in kinds:
-        notice = "(?m)" + "|".join(kind.notices).replace("…", "[^.!?\n]{0,80}?")
-        if re.search(notice, lowered) and _is_mostly(f"{notice}|{kind.subject}", text):
+        if gives_notice(kind.outcome, unquoted) and is_about(kind.outcome, text):
             return kind.outcome
     return None
 
 
-def _is_mostly(pattern: str, text: str) -> bool:
+def gives_notice(outcome: FetchOutcome, text: str) -> bool:
+    return bool(re.search(_NOTICES[outcome], text.lower()))
+
+
+def is_about(outcome: FetchOutcome, text: str) -> bool:
+    """Whether most of a text is on the subject of this kind of junk."""
+    pattern = f"{_NOTICES[outcome]}|{_SUBJECTS[outcome]}"
     balance = 0
     for sentence in sentences(text):
         if re.search(pattern, sentence.lower()):
