@@ -16,7 +16,6 @@ from agents.enrichment.extraction.junk import junk_kind
 from agents.enrichment.text.cleaning import clean_extracted
 from agents.text.sentences import sentences
 
-_WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"""[^\W\d]{3}[)"'“”«»]?[.!?](?:[\s"'“”«»]|$)""")
 _LETTERS = re.compile(r"[^\W\d]{2,}")
 _MIN_WORDS = 4
@@ -41,7 +40,7 @@ def complete(text: str, tree: HtmlElement) -> Coverage:
     known: dict[_Trigram, int] = {}
     for number, line in enumerate(lines):
         known.update(dict.fromkeys(_trigrams(line), number))
-    page = [block for block in blocks(tree) if not block.is_links]
+    page = [block for block in blocks(tree) if block.is_player or _may_be_prose(block)]
     # Most blocks are a line of the text as they stand, and need no closer look.
     numbers = {line: number for number, line in enumerate(lines)}
     places = [numbers[b.text] if b.text in numbers else _place(b.text, known) for b in page]
@@ -60,7 +59,7 @@ def complete(text: str, tree: HtmlElement) -> Coverage:
             has_player = has_player or (_is_seen(block.element) and main.holds(block.element))
         elif block.text in numbers:
             after = numbers[block.text] if len(block.text) >= _ANCHOR_CHARS else after
-        elif block.text.count(" ") >= _MIN_WORDS - 1 and main.holds(block.element):
+        elif main.holds(block.element):
             after = after if place is None else place
             if missing := _missing(block.text, known):
                 added[after].append(missing)
@@ -107,8 +106,7 @@ def _roots(around: list[HtmlElement]) -> list[HtmlElement]:
     marked = (
         [n for n, each in enumerate(around) if each.tag == "main" or each.get("role") == "main"]
         or [n for n, each in enumerate(around) if each.tag == "article"]
-        # A heading that is a link is the site's logo.
-        or [n for n, each in enumerate(around) if each.xpath(".//h1[not(.//a | ancestor::a)]")]
+        or [n for n, each in enumerate(around) if any(map(_is_page_title, each.iter("h1")))]
     )
     roots = around[: max(marked[0] if marked else 0, around[0].tag == "p") + 1]
     for each in around:
@@ -118,27 +116,41 @@ def _roots(around: list[HtmlElement]) -> list[HtmlElement]:
     path = "/".join(each.tag if each.tag.isalnum() else "*" for each in reversed(around))
     for other in around[0].xpath(f"/{path}[@class]"):
         wrappers = (each for each in other.iterancestors() if each not in around)
-        if _is_alike(around[0], other) and not any(map(is_furniture, wrappers)):
+        if (
+            other is not around[0]
+            and _is_alike(around[0], other)
+            and not any(map(is_furniture, wrappers))
+        ):
             roots.append(other)
     return roots
 
 
+def _is_page_title(heading: HtmlElement) -> bool:
+    """A heading that is a link is the site's logo."""
+    return not heading.xpath(".//a | ancestor::a")
+
+
 def _is_alike(one: HtmlElement, other: HtmlElement) -> bool:
-    if one.tag != other.tag or is_furniture(other):
-        return False
     classes = one.get("class", "").split()
-    return one.tag in ("article", "section") or (
-        bool(classes) and classes == other.get("class", "").split()
+    has_same_classes = bool(classes) and classes == other.get("class", "").split()
+    return (
+        one.tag == other.tag
+        and (has_same_classes or one.tag in ("article", "section"))
+        and not is_furniture(other)
     )
+
+
+def _may_be_prose(block: Block) -> bool:
+    return block.text.count(" ") >= _MIN_WORDS - 1 and not block.is_links
 
 
 def _missing(text: str, known: dict[_Trigram, int]) -> str:
     if all(each in known for each in _trigrams(text)):
         return ""
-    cleaned = clean_extracted(text)
-    lost = " ".join(
-        each for each in sentences(cleaned) if _trigrams(each) and _place(each, known) is None
-    )
+    lost = cleaned = clean_extracted(text)
+    if any(each in known for each in _trigrams(cleaned)):
+        comparable = filter(_trigrams, sentences(cleaned))
+        lost = " ".join(each for each in comparable if _place(each, known) is None)
     words = len(_LETTERS.findall(lost))
     is_prose = words >= _LONG_WORDS or (words >= _MIN_WORDS and _SENTENCE_END.search(lost))
     return lost if is_prose and not junk_kind(cleaned) else ""
@@ -152,7 +164,7 @@ def _place(text: str, known: dict[_Trigram, int]) -> int | None:
 
 
 def _trigrams(text: str) -> list[_Trigram]:
-    words = _WORD.findall(text)
+    words = text.split()
     return list(zip(words, words[1:], words[2:], strict=False))
 
 

@@ -133,6 +133,17 @@ _NOTICES = {
     kind.outcome: "(?m)" + "|".join(kind.notices).replace("…", "[^.!?\n]{0,80}?") for kind in _KINDS
 }
 _SUBJECTS = {kind.outcome: kind.subject for kind in _KINDS}
+_COOKIE_WORDS = (
+    "cookies",
+    "tracking",
+    "partner",
+    "zustimmung",
+    "einwilligung",
+    "weitergeh",
+    "continue",
+    "akzeptieren",
+    "accept",
+)
 _QUOTED = re.compile(r'[„“"»][^„“”"»«\n]{1,80}[“”"«]')
 _LABEL_CHARS = 30
 """A line this short is a button or a menu item, and counts for neither side."""
@@ -141,6 +152,10 @@ _LABEL_CHARS = 30
 def junk_kind(text: str) -> FetchOutcome | None:
     """The kind of junk that a cleaned text is, or None for content."""
     kinds = [kind for kind in _KINDS if len(text) <= kind.max_chars]
+    # Every cookie notice has one of these, and they are far quicker to search a long text for.
+    lowered = text.lower()
+    if not any(word in lowered for word in _COOKIE_WORDS):
+        kinds = [kind for kind in kinds if kind.outcome is not FetchOutcome.COOKIE_WALL]
     # A lesson quotes the notices that it explains.
     unquoted = _QUOTED.sub("", text) if kinds else ""
     for kind in kinds:

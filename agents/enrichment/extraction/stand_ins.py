@@ -45,9 +45,13 @@ def is_bot_wall(tree: HtmlElement, meta: dict[str, str], text: str) -> bool:
 
 def forwards(tree: HtmlElement) -> bool:
     """Whether a browser leaves the page at once for another address."""
-    for tag in tree.xpath("//meta[@http-equiv][not(ancestor::noscript)]"):
+    for tag in tree.iter("meta"):
         refresh = _REFRESH.match(tag.get("content", ""))
-        if refresh and tag.get("http-equiv").lower() == "refresh":
+        if (
+            refresh
+            and tag.get("http-equiv", "").lower() == "refresh"
+            and not tag.xpath("ancestor::noscript")
+        ):
             return int(refresh[1] or 0) <= _MAX_FORWARD_SECONDS
     return False
 

@@ -43,6 +43,11 @@ def test_the_end_of_a_lesson_in_several_blocks_is_read(body):
     assert collapse(page.text).endswith(f"{ARTICLE} {SLANTED}")
 
 
+def test_a_short_sentence_is_put_back_with_its_block():
+    box = f"{SHORT} Alles Verräter!"
+    assert page_of(f"<article>{POST}<aside>{box}</aside></article>").text.endswith(box)
+
+
 def test_a_part_is_put_back_in_its_place():
     box = f"<div class='widget'><p>{SHORT}</p></div>"
     body = f"<div class='teaser'>{SLANT}</div>{POST.replace('</p>', f'</p>{box}', 1)}"
