@@ -1,20 +1,27 @@
 """All that the web layer and the commands may ask of evaluation. `db` comes from `reading`."""
 
 import json
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from agents.evaluation.agreement.pairs import special_cases
 from agents.evaluation.agreement.summary import MAIN_METRICS, daily, summarise
 from agents.evaluation.copies import decided
 from agents.evaluation.copies.queries import copies, group_sizes, same_topic
+from agents.evaluation.editorial import Review
 from agents.evaluation.history import EditorialFact, History, ScoreFact
 from agents.evaluation.review import audit, queue
 from agents.evaluation.settings import ALL_TIME
 from agents.evaluation.store import histories, scores, verdicts
-from agents.evaluation.store.connection import Database, reading, select
+from agents.evaluation.store.connection import Database, reading, select, store_path
 from agents.evaluation.store.scores import newest_method
 from agents.evaluation.verdict import Verdict, verdict_of
+from schemas.errors import UserError
 from schemas.scored import NeutralityScore
 from schemas.verdicts import VerdictEvent
 from streams import progress
@@ -115,3 +122,69 @@ def not_yet_stored(db: Database, sent: Iterable[tuple[str, int]]) -> set[str]:
                          AND reviewed_at > json_extract(sent.value, '$[1]') - 60000)"""
     rows = select(db, "json_extract(sent.value, '$[0]')", missing, json.dumps(list(sent)))
     return {object_id for (object_id,) in rows}
+
+
+class Exported(NamedTuple):
+    """What an export says about one object."""
+
+    verdict: VerdictEvent
+    score: bytes
+    """The score that counts, as JSON: parsing all of it would be most of an export's work."""
+    scored_at: int
+    """0 outside Kafka."""
+    pair: Review | None = None
+    is_pair_present: bool = False
+    """Whether the pair is about the present texts, title and publisher."""
+    audit: Review | None = None
+
+
+@contextmanager
+def reading_at(path: Path) -> Iterator[Database]:
+    """Like `reading`, also for a store's file under any name, as a backup has. Raises UserError."""
+    try:
+        with TemporaryDirectory() as folder:
+            is_file = path.is_file()
+            if is_file:
+                store_path(Path(folder)).symlink_to(path.resolve())
+            with reading(Path(folder) if is_file else path) as db:
+                yield db
+    except sqlite3.Error as error:
+        raise UserError(f"Cannot read the store at {path}: {error}.") from error
+
+
+def count_verdicts(db: Database) -> int:
+    count: int = db.execute("SELECT count(event) FROM verdicts").fetchone()[0]
+    return count
+
+
+def all_exported(db: Database) -> Iterator[Exported]:
+    """Every object that has a verdict, in the order in which the store first heard of them."""
+    rows = db.execute(
+        """SELECT object, reviewed_at, verdicts.event, details.event, json_extract(place, '$[0]')
+           FROM verdicts CROSS JOIN details USING (object) CROSS JOIN histories USING (object)
+           WHERE verdicts.event IS NOT NULL ORDER BY verdicts.object"""
+    )
+    while page := rows.fetchmany(100):
+        reviewed = histories.read(db, [key for key, at, *_ in page if at is not None])
+        for key, _, event, score, at in page:
+            found = Exported(VerdictEvent.model_validate_json(event), scores.json_of(score), at)
+            yield _with_reviews(found, verdict_of(*reviewed[key])) if key in reviewed else found
+
+
+def exported_alone(score: NeutralityScore) -> Exported:
+    """By the same rules, for an object with no history but this score and the one it brought."""
+    fact = scores.fact_of(score, (0, 0, 0))
+    history = History(scores=[fact])
+    if score.editorial_score is not None:
+        given = EditorialFact(fact.stamp, score.editorial_score, origin="object")
+        history.editorial_scores.append(given)
+    found = verdict_of(score.id, history)
+    assert found  # only a deletion has none
+    return _with_reviews(Exported(found.event(), score.model_dump_json().encode(), 0), found)
+
+
+def _with_reviews(exported: Exported, found: Verdict | None) -> Exported:
+    if not found or not (pair := found.pair) or not pair.rating:
+        return exported
+    is_present = pair.rating.view == found.rating.view
+    return exported._replace(pair=pair, is_pair_present=is_present, audit=found.audit)

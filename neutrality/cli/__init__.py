@@ -22,6 +22,7 @@ _COMMANDS = (
     "enrich",
     "rate",
     "score",
+    "export",
     "evaluate",
     "sample",
     "calibrate",

@@ -1,9 +1,10 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from neutrality.cli.enrich import Fetch, Keep, Objects
-from neutrality.cli.start import start
+from neutrality.cli.start import run_to_the_end, start
 
 
 def rate(
@@ -13,6 +14,10 @@ def rate(
     protocol: Annotated[str | None, typer.Option(help="compact or study.")] = None,
     fetch: Fetch = None,
     keep: Keep = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the rows of `export`: .xlsx, .csv or .jsonl."),
+    ] = None,
 ) -> None:
     """Enrich, rate and score each learning object. Writes JSON Lines, in input order."""
     import asyncio
@@ -22,4 +27,5 @@ def rate(
 
     settings = start(rule=rule, model=model, protocol=protocol, fetch=fetch)
     with Problems() as problems:
-        asyncio.run(rate_file(settings, file, keep or (), problems))
+        run = run_to_the_end if out else asyncio.run  # a signal must not leave half a file behind
+        run(rate_file(settings, file, keep or (), problems, out))

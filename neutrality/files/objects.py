@@ -9,7 +9,9 @@ from typing import Any
 from neutrality.files.ids import ID_COLUMNS, ROW_NUMBER_COLUMNS, checked_id
 from neutrality.files.problems import Problems
 from neutrality.files.row import Row, is_missing, list_columns, read_flag
+from neutrality.files.verdicts.reading import is_export
 from schemas.edu_sharing import node_fields
+from schemas.errors import UserError
 from schemas.incoming import Deletion, EditorialScore, Incoming, LearningObject, read_object
 
 _OTHER_NAMES = {
@@ -108,8 +110,13 @@ def _check_id(row: Row, fields: dict[str, Any]) -> None:
 
 
 def event_fields(row: Row) -> dict[str, Any]:
-    """The row's values under the events' field names. Raises ValueError."""
+    """The row's values under the events' field names. Raises ValueError or UserError."""
     given = row.fields
+    if is_export(row):  # published as objects, its rows would wipe the stored texts
+        raise UserError(
+            f"{row.place.file} holds verdicts, and no texts: give it to `evaluate`. To publish "
+            "scores from it, copy their ids and scores to a file of their own."
+        )
     if "texts" in given and "description" not in given:
         raise ValueError("this is a result of `rate`: give it to `score` or `evaluate`")
     if row.in_table:

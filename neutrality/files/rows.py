@@ -1,9 +1,10 @@
-"""The one reader of every command: JSON, JSON Lines, CSV and xlsx, as people save them."""
+"""The one reader of every command: JSON, JSON Lines, CSV, xlsx and the service's store."""
 
 import io
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from neutrality.files.problems import Problems
 from neutrality.files.row import Row, column_key, list_columns
 from neutrality.files.tables import HEAD_ROWS, Hints, csv_rows
 from neutrality.files.text import text_lines
+from neutrality.files.verdicts.reading import as_exported, as_pair
 from schemas.errors import UserError
 
 _HEAD_BYTES = 1 << 20
+_SQLITE_START = b"SQLite format 3\0"
 _JSON_START = re.compile(r'\s*(\{|\[\s*([\[{\]"\d]|$))')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -27,20 +30,24 @@ def read_rows(
     Rows that cannot be read go to `problems`. Raises UserError if the file cannot be opened or
     is empty, or if no row has one of `columns`: at once for a table, and at the end for JSON.
     `hints` are more names by which to tell a table's header from a title above it.
+
+    The store's file and its folder have the rows of an export. If `editorial_score` is one of
+    `columns`, an export's rows are the pairs of the service's agreement: see `as_pair`.
     """
     name = "standard input" if str(path) == "-" else str(path)
     missing, seen = list(columns), dict[str, None]()
     count, problems_before = 0, problems.count
+    wanted = set(map(column_key, columns))
     try:
-        with _open(path) as stream:
-            for row in _rows(stream, name, {*map(column_key, columns), *hints}, problems):
+        with closing(_rows_at(path, name, {*wanted, *hints}, problems)) as rows:
+            for row in rows:
                 if missing:
                     missing = [column for column in missing if not row.has(column)]
                     seen |= dict.fromkeys(row.fields)
                 count += 1
                 if missing and row.in_table:
                     break
-                yield row
+                yield as_pair(row, problems) if "editorial_score" in wanted else row
     except OSError as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from error
     except UnicodeError as error:
@@ -53,6 +60,20 @@ def read_rows(
             f"{name} has no column {' and no '.join(map(repr, missing))}. "
             f"Its columns are: {list_columns(seen)}."
         )
+
+
+def _rows_at(path: Path | str, name: str, hints: Hints, problems: Problems) -> Generator[Row]:
+    is_piped = str(path) == "-"
+    if is_piped or not Path(path).is_dir():
+        with _open(path) as stream:
+            if not stream.peek().startswith(_SQLITE_START):
+                yield from map(as_exported, _rows(stream, name, hints, problems))
+                return
+        if is_piped or not Path(path).is_file():
+            raise UserError("A store cannot be read from a pipe: give its path.")
+    from neutrality.files.verdicts.building import stored_rows  # evaluation is slow to import
+
+    yield from stored_rows(Path(path))
 
 
 def _open(path: Path | str) -> io.BufferedReader:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +23,9 @@ from schemas.scored import NeutralityScore
 
 Input = LearningObject | EnrichedObject
 Result = EnrichedObject | NeutralityScore
+_Done = tuple[Result, dict[str, Any]]
+"""A result, and the columns that were kept of its row."""
+_Write = Callable[[Iterable[_Done]], None]
 
 
 class _Job(NamedTuple):
@@ -34,25 +37,52 @@ class _Job(NamedTuple):
 async def enrich_file(
     settings: Settings, path: Path, keep: Sequence[str], problems: Problems
 ) -> None:
-    _check_kept(keep, EnrichedObject)
+    _check_kept(keep, EnrichedObject.model_fields)
     async with open_enricher(settings) as enricher:
 
         async def enrich(given: Input) -> Result:
             return await _enriched(enricher, given)
 
         jobs = _jobs(path, keep, problems, retry_fetches=True)
-        await _run(jobs, enrich, settings.enrichment_concurrency, "Enriched", problems)
+        await _run(jobs, enrich, settings.enrichment_concurrency, "Enriched", problems, _print)
 
 
 async def rate_file(
-    settings: Settings, path: Path, keep: Sequence[str], problems: Problems
+    settings: Settings, path: Path, keep: Sequence[str], problems: Problems, out: Path | None = None
+) -> None:
+    """Writes the scores to standard output, or else an export's rows to `out`."""
+    _check_kept(keep, NeutralityScore.model_fields)
+    if out is None:
+        await _rate(settings, path, keep, problems, _print)
+        return
+
+    from agents.evaluation.reader import exported_alone
+    from neutrality.files.verdicts.building import row_of
+    from neutrality.files.verdicts.columns import COLUMNS
+    from neutrality.files.verdicts.writing import open_export
+
+    _check_kept(keep, COLUMNS)
+    # The file is opened first, so that a wrong path costs no model calls.
+    with open_export(out, path, list(dict.fromkeys(map(column_key, keep)))) as export:
+
+        def write(done: Iterable[_Done]) -> None:
+            for score, kept in done:
+                assert isinstance(score, NeutralityScore)
+                export.add(row_of(exported_alone(score), settings.language) | kept)
+
+        await _rate(settings, path, keep, problems, write)
+        if not export.count:
+            raise UserError(f"No row was rated, so {out} was not written.")
+
+
+async def _rate(
+    settings: Settings, path: Path, keep: Sequence[str], problems: Problems, write: _Write
 ) -> None:
     # `enrich` should not wait for these to load.
     from agents.rating.rater import open_rater, rate_object
     from agents.scoring.rules import load_rule_for_rater
     from agents.scoring.score import score
 
-    _check_kept(keep, NeutralityScore)
     rule = load_rule_for_rater(settings.rule, settings.uses_model)
     enriching = asyncio.Semaphore(settings.enrichment_concurrency)
     rating = asyncio.Semaphore(settings.rating_concurrency)
@@ -67,16 +97,16 @@ async def rate_file(
         print(f"Rater: {rater.name}. Rule: {rule.label}.", file=sys.stderr)
         jobs = _jobs(path, keep, problems, retry_fetches=False)
         concurrency = settings.enrichment_concurrency + settings.rating_concurrency
-        await _run(jobs, rate, concurrency, "Rated", problems)
+        await _run(jobs, rate, concurrency, "Rated", problems, write)
 
 
 async def _enriched(enricher: Enricher, given: Input) -> EnrichedObject:
     return given if isinstance(given, EnrichedObject) else await enricher.enrich(given)
 
 
-def _check_kept(keep: Sequence[str], output: type[Result]) -> None:
+def _check_kept(keep: Sequence[str], taken: Collection[str]) -> None:
     for column in keep:
-        if column_key(column) in output.model_fields:
+        if column_key(column) in taken:
             raise UserError(f"--keep {column}: the output has a field of that name itself.")
 
 
@@ -102,8 +132,9 @@ async def _run(
     concurrency: int,
     verb: str,
     problems: Problems,
+    write: _Write,
 ) -> None:
-    async def line_for(job: _Job) -> dict[str, Any] | None:
+    async def finish(job: _Job) -> _Done | None:
         try:
             result = await process(job.input)
         except BadInput as error:
@@ -116,10 +147,14 @@ async def _run(
             for kind, text in result.texts.items():
                 if text.status == "failed":
                     problems.add(job.place, f"the {kind} could not be rated: {text.note}")
-        return vars(result) | job.kept
+        return result, job.kept
 
     with Tally(verb) as tally:
-        async with aclosing(in_order(jobs, line_for, concurrency)) as batches:
-            async for lines in batches:
+        async with aclosing(in_order(jobs, finish, concurrency)) as batches:
+            async for done in batches:
                 # A full pipe must not block the loop, or the requests in flight would time out.
-                await asyncio.to_thread(write_lines, filter(None, lines))
+                await asyncio.to_thread(write, filter(None, done))
+
+
+def _print(done: Iterable[_Done]) -> None:
+    write_lines(vars(result) | kept for result, kept in done)

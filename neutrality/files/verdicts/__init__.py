@@ -1,0 +1,1 @@
+"""Exports: one readable row for each verdict. docs/export.md describes them."""
