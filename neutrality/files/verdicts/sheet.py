@@ -51,22 +51,23 @@ def open_sheet(
     def append(cells: Sequence[Cell]) -> None:
         nonlocal number, size
         number += 1
+        row = str(number)
         filled = [
-            f'<c r="{letter}{number}"{_content(cell, styles)}</c>'
+            f'<c r="{letter}{row}"{_content(cell, styles)}</c>'
             for letter, cell in zip(letters, cells, strict=True)
             if cell is not None
         ]
-        size += sheet.write(f'<row r="{number}">{"".join(filled)}</row>'.encode())
+        size += sheet.write(f'<row r="{row}">{"".join(filled)}</row>'.encode())
         if size >= MAX_UNPACKED_BYTES:
             raise UserError(
                 f"The workbook would unpack to over {MAX_UNPACKED_BYTES:,} bytes. "
                 "Nothing was written: write .csv or .jsonl, or choose fewer rows."
             )
 
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=2) as book:
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book:
         for name, content in parts.items():
             book.writestr(name, content)
-        with book.open(_SHEET, "w") as sheet:
+        with io.BufferedWriter(book.open(_SHEET, "w"), 1 << 18) as sheet:  # type: ignore[type-var]
             sheet.write(head)
             yield append
             sheet.write(_END_OF_ROWS + tail)
