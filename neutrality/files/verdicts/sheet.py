@@ -67,7 +67,7 @@ def open_sheet(
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book:
         for name, content in parts.items():
             book.writestr(name, content)
-        with io.BufferedWriter(book.open(_SHEET, "w"), 1 << 18) as sheet:  # type: ignore[type-var]
+        with io.BufferedWriter(book.open(_SHEET, "w"), 1 << 18) as sheet:
             sheet.write(head)
             yield append
             sheet.write(_END_OF_ROWS + tail)

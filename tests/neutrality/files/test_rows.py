@@ -115,7 +115,9 @@ def test_a_file_that_cannot_be_used_is_refused(saved, content, message):
         read(saved(content), "gold")
 
 
-@pytest.mark.parametrize(("path", "cause"), [("nowhere", "No such file"), (".", "Is a directory")])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("nowhere", "No such file"), (".", "There is no store at")]
+)
 def test_a_path_that_cannot_be_read_is_refused(path, cause):
     with pytest.raises(UserError, match=cause):
         read(path)

@@ -3,7 +3,7 @@
 import json
 import random
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import pytest
 
 from agents.evaluation import reader
 from neutrality.files.problems import Problems
-from neutrality.reports.dataset import read_dataset
+from neutrality.files.rows import read_rows
 from schemas.errors import UserError
 from tests.neutrality.files.verdicts.helpers import (
     NAMES,
@@ -59,12 +59,15 @@ async def live_through(evaluation, seed):
 
 
 def pairs_in(path, gold="editorial_score", predicted="level", by=None):
+    """The count of each pair: of all rows under None, and of each group."""
+    found = defaultdict(Counter)
     with Problems() as problems:
-        dataset = read_dataset(Path(path), problems, gold, [predicted], by)
-    return {
-        group: Counter((i.gold, *i.predicted) for i in items if i.predicted != (None,))
-        for group, items in dataset.groups.items()
-    }
+        for row in read_rows(path, problems, [gold, predicted]):
+            pair, groups = (row.number(gold), row.number(predicted)), row.get(by) if by else []
+            if None not in pair:
+                for group in (None, *(groups if isinstance(groups, list) else [groups])):
+                    found[group][pair] += 1
+    return found
 
 
 def pairs_of(agreement):
