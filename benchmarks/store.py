@@ -35,6 +35,7 @@ from agents.evaluation.store.scores import Details
 from agents.evaluation.verdict import verdict_of
 from neutrality.settings import Settings
 from schemas.base import now_ms
+from schemas.levels import ALERT_LEVEL
 from schemas.stamps import Stamp
 from streams.broker.node import free_port
 from streams.broker.shared import open_cluster
@@ -120,7 +121,8 @@ def _add_object(batch: Batch, n: int, at: int, pattern: ScoreFact, details: Deta
     history.scores.append(fact)
     batch.details[object_id][fact.key] = details
     if is_low(fact.level):
-        history.alerts.append(AlertFact(verdict_of(object_id, history).alert_id, at, "low_level"))
+        alert_id = verdict_of(object_id, history, ALERT_LEVEL).alert_id
+        history.alerts.append(AlertFact(alert_id, at, "low_level"))
     if n % 10 == 0:
         given = editorial({"id": object_id})
         history.editorial_scores.append(

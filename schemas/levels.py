@@ -10,8 +10,10 @@ Language = Literal["de", "en"]
 Level = Annotated[int, Field(ge=0, le=5)]
 
 LEVELS = range(6)
-ALERT_LEVEL = 2
-"""This level or a lower one raises an alert."""
+LOW_LEVEL = 2
+"""On the editors' scale, this level or a lower one marks a problem. No setting changes that."""
+ALERT_LEVEL = LOW_LEVEL
+"""The default of `NEUTRALITY_ALERT_LEVEL`: this level or a lower one raises an alert."""
 
 CAPTIONS: dict[Language, tuple[str, ...]] = {
     "de": (

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from schemas.incoming import Origin
-from schemas.levels import ALERT_LEVEL
+from schemas.levels import LOW_LEVEL
 from schemas.stamps import Stamp
 
 DELETED = "deleted"
@@ -24,7 +24,8 @@ Place = tuple[int, int, int]
 
 
 def is_low(level: int | None) -> bool:
-    return level is not None and level <= ALERT_LEVEL
+    """On the editors' scale. What alerts is for `ScoreFact.calls_for_alert` to say."""
+    return level is not None and level <= LOW_LEVEL
 
 
 class TextFact(NamedTuple):
@@ -76,8 +77,14 @@ class ScoreFact(NamedTuple):
         return () if self.status == "scored" else (self.status,)
 
     @property
-    def calls_for_alert(self) -> bool:
-        return is_low(self.level) or "refused" in self.unread
+    def method(self) -> tuple[str, str]:
+        return self.rater, self.rule
+
+    def is_at_most(self, level: int) -> bool:
+        return self.level is not None and self.level <= level
+
+    def calls_for_alert(self, alert_level: int) -> bool:
+        return self.is_at_most(alert_level) or "refused" in self.unread
 
 
 class EditorialFact(NamedTuple):

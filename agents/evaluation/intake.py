@@ -50,6 +50,7 @@ async def open_intake(settings: EvaluationSettings, cluster: str) -> AsyncIterat
     """Raises UserError if the store is unusable."""
     async with open_writer(settings.data_dir, cluster) as store:
         await store.run(decided.set_criterion, settings)
+        await store.run(verdicts.set_alert_level, settings.alert_level)
         show = progress_log("working out the verdicts")
         while step := await store.run(_recompute_some):
             show(step)
@@ -65,6 +66,7 @@ def _take_in(db: Database, batch: Batch, caught_up: bool) -> None:
     found: dict[int, Verdict | None] = {}
     kept: dict[int, dict[Place, Details]] = {}
     counted: Counter[str] = Counter()
+    alert_level = verdicts.alert_level(db)
     for key, object_id in ids.items():
         before, news = known.get(key) or History(), batch.news[object_id]
         if object_id not in batch.logged:
@@ -75,7 +77,7 @@ def _take_in(db: Database, batch: Batch, caught_up: bool) -> None:
             continue
         if news.scores:
             history, kept[key] = scores.with_texts(history, batch.details[object_id] | stored[key])
-        found[key] = verdict = verdict_of(object_id, history)
+        found[key] = verdict = verdict_of(object_id, history, alert_level)
         if verdict and news.scores:
             _keep_levels(verdict, kept[key], batch.details[object_id], stored[key])
         changed[key] = pruned(history, verdict)
@@ -105,14 +107,27 @@ def _keep_levels(
 
 
 def _recompute_some(db: Database) -> Step | None:
-    """After a migration, work out the next few objects' verdicts. None if all are done."""
+    """After a migration or a new alert level, work out the next few verdicts. None at the end."""
     if (done := cursors.get(db, "recomputed")) is None:
         return None
     ((count,),) = select(db, "n", "(SELECT ifnull(max(key), 0) AS n FROM objects)")
     keys = range(done + 1, min(count, done + _RECOMPUTED_AT_ONCE) + 1)
     found, read = _verdicts_of(db, list(keys))
-    for key, verdict in found.items():
-        if verdict and verdict.keeps_earlier_level:
+    reached = keys[-1] if keys and keys[-1] < count else None
+    # Its own cursor, as a new alert level may start all over in the middle of a migration.
+    if (counted := cursors.get(db, "counted")) is not None:
+        _finish_migrating(db, found, {key: each for key, each in read.items() if key > counted})
+        cursors.put(db, "counted", reached and max(reached, counted))
+    _derive(db, found, read, caught_up=False)
+    cursors.put(db, "recomputed", reached)
+    return (keys[-1], count) if keys else None
+
+
+def _finish_migrating(
+    db: Database, found: Mapping[int, Verdict | None], read: Mapping[int, History]
+) -> None:
+    for key in read:
+        if (verdict := found[key]) and verdict.keeps_earlier_level:
             stored = scores.read(db, [key])
             _keep_levels(verdict, stored[key], {}, stored[key])
             scores.replace(db, stored, {key: verdict.rating.key})
@@ -121,16 +136,14 @@ def _recompute_some(db: Database) -> Step | None:
     for history in read.values():
         counted.update(history.totals)
     totals.add(db, counted)
-    _derive(db, found, read, caught_up=False)
-    cursors.put(db, "recomputed", keys[-1] if keys and keys[-1] < count else None)
-    return (keys[-1], count) if keys else None
 
 
 def _verdicts_of(
     db: Database, keys: list[int]
 ) -> tuple[dict[int, Verdict | None], dict[int, History]]:
     read = histories.read(db, keys)
-    found = {key: verdict_of(*each) for key, each in read.items()}
+    alert_level = verdicts.alert_level(db)
+    found = {key: verdict_of(*each, alert_level) for key, each in read.items()}
     return found, {key: history for key, (_, history) in read.items()}
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from agents.evaluation.editorial import reviews_of, without_repeats
 from agents.evaluation.history import DELETED, History, ScoreFact, TextFact, is_low
+from agents.evaluation.methods import by_each_method, last_switch
 from agents.evaluation.order import by_arrival, in_order, reach
 from agents.evaluation.verdict import Verdict
+from schemas.levels import LOW_LEVEL
 
 MOST_KEPT = 50
 """Of each kind of fact, beside the older ones that the verdict rests on."""
@@ -15,7 +17,7 @@ _FEW = 5
 
 
 def pruned(history: History, verdict: Verdict | None) -> History:
-    """A history with the same verdict."""
+    """A history with the same verdict and pairs, and the same open alert at any alert level."""
     kinds = history.scores, history.shadow_scores, history.editorial_scores, history.alerts
     if max(len(facts) for facts in kinds) <= MOST_KEPT:
         return history
@@ -36,11 +38,13 @@ def pruned(history: History, verdict: Verdict | None) -> History:
         needed += filter(None, (review.seen, review.rating))
     if verdict:
         # Alerts that have read alike are answered alike, so the latest of each kind is enough.
-        needed += {
-            (is_low(a.level), *map(_kind_of, a.texts)): a for a in verdict.unanswered
-        }.values()
+        needed += {(a.level, *map(_kind_of, a.texts)): a for a in verdict.standing}.values()
         needed += verdict.unanswered[:1]
-    scores = {each.key for each in (*needed, *_what_they_rest_on(needed, events))}
+        needed += last_switch(verdict) or ()
+        if verdict.pair and verdict.pair.rating:
+            needed += by_each_method(verdict, verdict.pair.rating)
+    alert_level = verdict.alert_level if verdict else LOW_LEVEL
+    scores = {each.key for each in (*needed, *_what_they_rest_on(needed, events, alert_level))}
 
     by_time = sorted(history.alerts, key=lambda each: each.raised_at)
     alerts = {each.key for each in by_time[-MOST_KEPT:]} | {verdict and verdict.alert_id}
@@ -56,7 +60,7 @@ def pruned(history: History, verdict: Verdict | None) -> History:
 
 
 def _what_they_rest_on(
-    needed: Sequence[ScoreFact], events: Sequence[ScoreFact]
+    needed: Sequence[ScoreFact], events: Sequence[ScoreFact], alert_level: int
 ) -> Iterator[ScoreFact]:
     """The events without which the needed ones would come to mean something else."""
     views = {each.view for each in needed}
@@ -65,9 +69,9 @@ def _what_they_rest_on(
 
     latest: dict[object, ScoreFact] = {}
     for event in events:
-        if event.calls_for_alert:
+        if event.calls_for_alert(alert_level):
             latest["alert"] = event
-        if event.status == DELETED or not (event.unread or event.calls_for_alert):
+        if event.status == DELETED or not event.unread:
             latest[event.status] = event  # it has closed every alert before it
     yield from latest.values()
 

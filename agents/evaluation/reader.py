@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agents.evaluation.agreement.pairs import special_cases
-from agents.evaluation.agreement.summary import MAIN_METRICS, daily, summarise
+from agents.evaluation.agreement.summary import MAIN_METRICS, Agreement, Switch, daily, summarise
 from agents.evaluation.copies import decided
 from agents.evaluation.copies.queries import copies, group_sizes, same_topic
 from agents.evaluation.history import EditorialFact, History, ScoreFact
@@ -14,6 +14,7 @@ from agents.evaluation.settings import ALL_TIME
 from agents.evaluation.store import histories, scores, verdicts
 from agents.evaluation.store.connection import Database, reading, select
 from agents.evaluation.store.scores import newest_method
+from agents.evaluation.store.verdicts import alert_level
 from agents.evaluation.verdict import Verdict, verdict_of
 from schemas.scored import NeutralityScore
 from schemas.verdicts import VerdictEvent
@@ -22,9 +23,12 @@ from streams import progress
 __all__ = [
     "ALL_TIME",
     "MAIN_METRICS",
+    "Agreement",
     "Database",
     "EditorialFact",
     "ScoreFact",
+    "Switch",
+    "alert_level",
     "audit",
     "copies",
     "daily",
@@ -87,7 +91,7 @@ def scores_of(db: Database, ids: Iterable[str]) -> dict[str, NeutralityScore]:
 def item(db: Database, object_id: str) -> Item | None:
     keys = list(histories.keys_of(db, [object_id]).values())
     for key, (_, history) in histories.read(db, keys).items():
-        if found := decided.settle(db, {key: verdict_of(object_id, history)})[key]:
+        if found := decided.settle(db, {key: verdict_of(object_id, history, alert_level(db))})[key]:
             return Item(scores.present(db, [key])[key], found, history)
     return None
 

@@ -13,7 +13,7 @@ from agents.evaluation.editorial import Review, reviews_of
 from agents.evaluation.history import DELETED, EditorialFact, History, ScoreFact, TextFact, is_low
 from agents.evaluation.order import in_order
 from schemas.base import from_epoch_ms
-from schemas.levels import ALERT_LEVEL, LEVELS
+from schemas.levels import LEVELS
 from schemas.scored import RATER_CAUSES, TOO_LONG
 from schemas.verdicts import AlertState, QueueName, VerdictEvent
 
@@ -42,20 +42,25 @@ class Verdict:
     id: str
     rating: ScoreFact
     """Of the present version, with the level that counts for each of its texts."""
+    ratings: Sequence[ScoreFact]
+    """Of all versions, in order, and so ending with `rating`."""
     reviews: Sequence[Review]
     """Oldest first, on any version."""
     decision: Decision | None
+    standing: Sequence[ScoreFact]
+    """The ratings that nothing has answered, whatever their level. Oldest first."""
     unanswered: Sequence[ScoreFact]
-    """The ratings that call for an alert, and that nothing has answered. Oldest first."""
+    """Those of them that call for an alert."""
     has_called_for_alert: bool
-    """Whether any rating has."""
+    """Whether any rating has, be it under an earlier alert level."""
     keeps_earlier_level: bool
     """Whether `rating` differs from the present version's latest score."""
+    alert_level: int
 
     @property
     def alerting(self) -> ScoreFact | None:
         """The rating that the open alert is about."""
-        low = [each for each in self.unanswered if is_low(each.level)]
+        low = [each for each in self.unanswered if each.is_at_most(self.alert_level)]
         return (low or self.unanswered)[-1] if self.unanswered else None
 
     @property
@@ -88,7 +93,7 @@ class Verdict:
         if self.decision:
             return None
         if alerting := self.alerting:
-            return "low" if is_low(alerting.level) else "unrated"
+            return "low" if alerting.is_at_most(self.alert_level) else "unrated"
         if self.missed_before:
             return "low"
         unread = self.rating.unread
@@ -116,7 +121,7 @@ class Verdict:
         """The latest score, if it is low and the rater saw nothing. Then its word is not enough."""
         pair = self.pair
         if pair and pair.decides and is_low(pair.given.score) and pair.rating:
-            return None if pair.rating.calls_for_alert else pair.given
+            return None if pair.rating.calls_for_alert(self.alert_level) else pair.given
         return None
 
     @property
@@ -153,7 +158,7 @@ class Verdict:
         )
 
 
-def verdict_of(object_id: str, history: History) -> Verdict | None:
+def verdict_of(object_id: str, history: History, alert_level: int) -> Verdict | None:
     """None for an object that is deleted, or has no score yet."""
     scores = in_order(history.scores)
     events = list(_as_they_count(scores))
@@ -163,16 +168,27 @@ def verdict_of(object_id: str, history: History) -> Verdict | None:
     ratings = [each for each in events if each.status != DELETED]
     reviews = reviews_of(history, ratings)
     deciding = [(each.seen, each.given) for each in reviews if each.seen and each.decides]
-    unanswered = _unanswered(events, [seen for seen, _ in deciding])
+    standing = _standing(events, [seen for seen, _ in deciding])
+    unanswered = [each for each in standing if each.calls_for_alert(alert_level)]
 
     decision = None
     covering = [given for seen, given in deciding if _is_same_view(seen, present)]
     if covering and not unanswered:
-        given, about = covering[-1], (present.heading, _gravity(present))
+        given, about = covering[-1], (present.heading, _gravity(present, alert_level))
         decision = Decision(given.score, given.rated_at, object_id, given.comment, *about)
-    has_called = any(each.calls_for_alert for each in ratings)
-    is_combined = present is not scores[-1]
-    return Verdict(object_id, present, reviews, decision, unanswered, has_called, is_combined)
+    has_called = bool(history.alerts) or any(each.calls_for_alert(alert_level) for each in ratings)
+    return Verdict(
+        object_id,
+        present,
+        ratings,
+        reviews,
+        decision,
+        standing,
+        unanswered,
+        has_called,
+        keeps_earlier_level=present is not scores[-1],
+        alert_level=alert_level,
+    )
 
 
 def settled_by_copy(verdict: Verdict, decision: Decision | None) -> Verdict:
@@ -184,8 +200,9 @@ def settled_by_copy(verdict: Verdict, decision: Decision | None) -> Verdict:
     if not decision or verdict.decision or verdict.alert_is_held_over:
         return verdict
     rating = verdict.rating
-    if rating.calls_for_alert:
-        is_unseen = rating.heading != decision.heading and _gravity(rating) < decision.gravity
+    if rating.calls_for_alert(verdict.alert_level):
+        is_worse = _gravity(rating, verdict.alert_level) < decision.gravity
+        is_unseen = is_worse and rating.heading != decision.heading
     else:
         is_unseen = any(cause not in RATER_CAUSES for cause in rating.unread)
     if is_unseen and not is_low(decision.score):
@@ -193,18 +210,19 @@ def settled_by_copy(verdict: Verdict, decision: Decision | None) -> Verdict:
     return replace(verdict, decision=decision, unanswered=())
 
 
-def _unanswered(events: Sequence[ScoreFact], decided: Sequence[ScoreFact]) -> list[ScoreFact]:
+def _standing(events: Sequence[ScoreFact], decided: Sequence[ScoreFact]) -> list[ScoreFact]:
     """A decision closes every alert before it. If its version returns, that is just a rating."""
     closing = {each.key for each in decided}
-    unanswered: list[ScoreFact] = []
+    standing: list[ScoreFact] = []
     for event in events:
         if event.status == DELETED or event.key in closing:
-            unanswered = []
+            standing = []
             continue
-        unanswered = [each for each in unanswered if not _answers(event, each)]
-        if event.calls_for_alert and not any(_is_same_view(each, event) for each in decided):
-            unanswered.append(event)
-    return unanswered
+        standing = [each for each in standing if not _answers(event, each)]
+        could_alert = event.calls_for_alert(LEVELS[-1])
+        if could_alert and not any(_is_same_view(each, event) for each in decided):
+            standing.append(event)
+    return standing
 
 
 def _is_same_view(seen: ScoreFact, other: ScoreFact) -> bool:
@@ -227,6 +245,7 @@ def _as_they_count(events: Sequence[ScoreFact]) -> Iterator[ScoreFact]:
 
 
 def _stands_against(earlier: TextFact, later: TextFact) -> bool:
+    """By the editors' scale, so that no level depends on the alert level."""
     if later.level is None:
         return earlier.level is not None
     return is_low(earlier.level) and not is_low(later.level) and not _read_no_less(later, earlier)
@@ -269,7 +288,7 @@ def _gaps(text: TextFact) -> set[str]:
     return {cause if cause in RATER_CAUSES else "missing" for cause in text.unread}
 
 
-def _gravity(rating: ScoreFact) -> int:
-    """The level, where a refusal counts as a low one, and no level as the highest."""
+def _gravity(rating: ScoreFact, alert_level: int) -> int:
+    """The level, where a refusal counts as one that alerts, and no level as the highest."""
     level = max(LEVELS) if rating.level is None else rating.level
-    return min(level, ALERT_LEVEL) if rating.calls_for_alert else level
+    return min(level, alert_level) if rating.calls_for_alert(alert_level) else level

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, model_validator
 from agents.scoring.answers import Ratings, counted, mean_value, rubric_weights, whole_weights
 from schemas.base import Model
 from schemas.enriched import TextKind
-from schemas.levels import ALERT_LEVEL
+from schemas.levels import LOW_LEVEL
 from schemas.rated import Judgement, QuestionNumber
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -122,7 +122,7 @@ class Calibrated(RulePart):
     kind: Literal["calibrated"] = "calibrated"
     base: Mean
     alert: dict[str, float] = {}
-    alert_at: float = ALERT_LEVEL + 0.5
+    alert_at: float = LOW_LEVEL + 0.5
     """A text alerts if the base value, corrected by `alert`, is at most this."""
     low: dict[str, float] = {}
     """The correction among the levels that alert."""
@@ -139,8 +139,8 @@ class Calibrated(RulePart):
 
     def weigh(self, known: Features) -> float:
         if corrected(known, self.alert) <= self.alert_at:
-            return min(max(corrected(known, self.low), 0), ALERT_LEVEL)
-        return min(max(corrected(known, self.high), ALERT_LEVEL + 1), 5)
+            return min(max(corrected(known, self.low), 0), LOW_LEVEL)
+        return min(max(corrected(known, self.high), LOW_LEVEL + 1), 5)
 
 
 def features(evidence: Evidence, base: float) -> Features:

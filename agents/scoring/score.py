@@ -5,7 +5,7 @@ from agents.scoring.formulas import Evidence
 from agents.scoring.rules import Rule
 from schemas.enriched import TextKind
 from schemas.errors import BadInput
-from schemas.levels import ALERT_LEVEL
+from schemas.levels import LOW_LEVEL
 from schemas.rated import RatedObject, RatedText
 from schemas.scored import NeutralityScore, ScoredText, Status
 
@@ -84,4 +84,4 @@ def _value(text: RatedText, evidence: list[Evidence], rule: Rule) -> float | Non
         return 0 if rule.without_evidence == "zero" and not text.unrated_part else None
     value = min(*values, rule.ceiling(text))
     # One low part is enough for a low level, but harmless parts do not vouch for an unrated one.
-    return None if text.unrated_part and rule.level(value) > ALERT_LEVEL else value
+    return None if text.unrated_part and rule.level(value) > LOW_LEVEL else value

@@ -37,6 +37,38 @@ groups:
           summary: The last day's levels differ from the month's by {{ $value | humanizePercentage }} of the objects.
           action: Check for a large import, failing fetches, or a changed model or rule, and read some of the day's verdicts.
 
+      # The next two compare a rater and rule with those before, on the objects that both have rated.
+      - alert: NeutralitySwitchLoweredAgreement
+        expr: |
+          max by (from_rater, from_rule, rater, rule) (
+            neutrality_switch_difference_mae{window="7d"} > 0.1
+            and ignoring (metric, bound) neutrality_switch_difference_bounds{window="7d", metric="mae", bound="low"} > 0
+            and neutrality_switch_difference_pairs{window="7d"} >= 30
+          )
+          and on () neutrality_evaluation_catching_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: On the same objects, the MAE of {{ $labels.rater }} with {{ $labels.rule }} is {{ $value | printf "%.2f" }} levels above that of {{ $labels.from_rater }} with {{ $labels.from_rule }}.
+          action: Compare before and after on the agreement page. To undo the change, set the earlier model and rule, and run `neutrality rerate`.
+
+      # It needs no editor. Far fewer alerts are as suspect as far more.
+      - alert: NeutralitySwitchChangedAlerts
+        expr: |
+          max by (from_rater, from_rule, rater, rule) (
+            abs(neutrality_switch_after_alerting_objects{window="24h"} - neutrality_switch_before_alerting_objects{window="24h"}) >= 20
+            and (
+              neutrality_switch_after_alerting_objects{window="24h"} >= 2 * neutrality_switch_before_alerting_objects{window="24h"}
+              or neutrality_switch_before_alerting_objects{window="24h"} >= 2 * neutrality_switch_after_alerting_objects{window="24h"}
+            )
+          )
+          and on () neutrality_evaluation_catching_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: On the same objects, the alerts of {{ $labels.rater }} with {{ $labels.rule }} have doubled or halved, by {{ $value }}, against {{ $labels.from_rater }} with {{ $labels.from_rule }}.
+          action: Compare before and after on the agreement page, and read some verdicts. If the change is meant, this ends a day after the last object is rated again.
+
   # Nearly all editorial scores are 4 or 5, so these may stand for months. They page nobody.
   - name: neutrality-notices
     rules:
@@ -56,7 +88,7 @@ groups:
           and on () neutrality_evaluation_catching_up == 0
         labels: {severity: notice}
         annotations:
-          summary: Alpha over 30 days is {{ $value | printf "%.2f" }}, under the 0.667 needed to rely on the levels.
+          summary: Alpha over 30 days is {{ $value | printf "%.3f" }}, under the 0.667 needed to rely on the levels.
           action: Use the levels to order the editors' work, not to decide. Try `neutrality calibrate`, or a shadow model.
 
       - alert: NeutralityNoBetterThanGuessing

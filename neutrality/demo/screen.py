@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rich.console import Console
 from rich.text import Text
 
-from schemas.levels import ALERT_LEVEL, CAPTIONS
+from schemas.levels import CAPTIONS, LOW_LEVEL
 from schemas.scored import NeutralityScore
 
 console = Console(highlight=False, markup=False)
@@ -28,14 +28,14 @@ def show_rater(rater: str, uses_model: bool) -> None:
     console.print(f"Rater: {rater}{hint}\n")
 
 
-def show_score(score: NeutralityScore) -> None:
+def show_score(score: NeutralityScore, alert_level: int) -> None:
     if score.level is None:
         verdict, style = f"-  {score.status}", "dim"
-    elif score.unread and score.level > ALERT_LEVEL:
+    elif score.unread and score.level > LOW_LEVEL:
         verdict, style = f"{score.level}  provisional ({', '.join(score.unread)})", "yellow"
     else:
         verdict = f"{score.level}  {CAPTIONS['en'][score.level]}"
-        style = "red" if score.level <= ALERT_LEVEL else "green"
+        style = "red" if score.level <= max(alert_level, LOW_LEVEL) else "green"
     console.print(
         Text.assemble(f"score  {score.title[:34]:34}  ", (verdict, style)), soft_wrap=True
     )

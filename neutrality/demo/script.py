@@ -98,7 +98,7 @@ async def _show_results(settings: Settings, cluster: Cluster) -> None:
                     if not scores:
                         screen.show_rater(score.rater, settings.uses_model)
                     scores[score.id] = score
-                    screen.show_score(score)
+                    screen.show_score(score, settings.alert_level)
                 figures = _figures()
                 footer.update(screen.agreement_line(figures))
                 pairs = [

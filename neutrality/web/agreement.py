@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from agents.evaluation import reader
-from agents.evaluation.reader import ALL_TIME, Database
+from agents.evaluation.reader import ALL_TIME, Agreement, Database, Switch
 from agents.statistics import RELIABLE_ALPHA, Estimate
 from neutrality.web.page_request import ThePage
 from neutrality.web.problems import Problem
@@ -28,13 +28,13 @@ async def agreement(page: ThePage, window: str = ALL_TIME, at: Offset = 0) -> Re
 
     def gather(db: Database) -> dict[str, Any]:
         summary = reader.summarise(db, settings)[window]
-        verdict = summary.texts["verdict"]
         cases = reader.special_cases(db, at, CASES_PER_PAGE + 1)
         return {
             "window": window,
             "windows": settings.windows,
             "summary": summary,
-            "conclusion": _conclusion(verdict.pairs, verdict.metrics["mae_over_baseline"]),
+            "against_guessing": _against_guessing,
+            "after_switch": _after_switch,
             "reliable_alpha": RELIABLE_ALPHA,
             "trend": trend(db, datetime.now(UTC).date()),
             "cases": cases[:CASES_PER_PAGE],
@@ -46,9 +46,19 @@ async def agreement(page: ThePage, window: str = ALL_TIME, at: Offset = 0) -> Re
     return await page.show("agreement.html", gather)
 
 
-def _conclusion(pairs: int, over_baseline: Estimate) -> str:
-    if pairs < FEW_PAIRS or over_baseline.low is None or over_baseline.high is None:
+def _against_guessing(of: Agreement) -> str:
+    phrases = "beats_guessing", "like_guessing", "loses_to_guessing"
+    return _conclusion(of.pairs, of.metrics["mae_over_baseline"], *phrases)
+
+
+def _after_switch(switch: Switch) -> str:
+    phrases = "switch_better", "switch_alike", "switch_worse"
+    return _conclusion(switch.after.pairs, switch.difference["mae"], *phrases)
+
+
+def _conclusion(pairs: int, more_error: Estimate, better: str, alike: str, worse: str) -> str:
+    if pairs < FEW_PAIRS or more_error.low is None or more_error.high is None:
         return "too_few_pairs"
-    if over_baseline.high < 0:
-        return "beats_guessing"
-    return "loses_to_guessing" if over_baseline.low > 0 else "like_guessing"
+    if more_error.high < 0:
+        return better
+    return worse if more_error.low > 0 else alike

@@ -51,6 +51,7 @@ class PageRequest:
                 "editor": self.editor,
                 "can_sign_out": self.editor in settings.editors,
                 "method": reader.newest_method(db),
+                "alert_level": settings.alert_level,
                 "waiting": reader.queue.lengths(db),
                 "receipt": receipt,
                 "problem": problem,

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from agents.text.translations import say
 from schemas.base import from_epoch_ms
-from schemas.levels import ALERT_LEVEL, CAPTIONS, Language
+from schemas.levels import CAPTIONS, LOW_LEVEL, Language
 
 
 def render(template: str, language: Language, status: int = 200, **values: Any) -> HTMLResponse:
@@ -45,15 +45,25 @@ def _environment(language: Language) -> Environment:
         say=partial(say, language),
         link=link,
         captions=CAPTIONS[language],
-        ALERT_LEVEL=ALERT_LEVEL,
+        LOW_LEVEL=LOW_LEVEL,
     )
     environment.filters.update(
         number=partial(_number, language),
-        percent=lambda share: f"{_number(language, 100 * share)}\N{NO-BREAK SPACE}%",
+        percent=partial(_percent, language),
         time=lambda ms: from_epoch_ms(ms).astimezone().strftime(say(language, "time_format")),
     )
     environment.tests["web_address"] = re.compile("(?i)https?://").match  # and not `javascript:`
     return environment
+
+
+def _percent(language: Language, share: float) -> str:
+    """Only all is written as 100%, and only none as 0%."""
+    written = _number(language, 100 * share)
+    if 0 < share < 1:
+        written = {"0": "<\N{NO-BREAK SPACE}1", "100": ">\N{NO-BREAK SPACE}99"}.get(
+            written, written
+        )
+    return f"{written}\N{NO-BREAK SPACE}%"
 
 
 def _number(language: Language, value: float, decimals: int = 0) -> str:

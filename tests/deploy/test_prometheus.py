@@ -35,9 +35,9 @@ def queries_of(panel):
 
 
 @asynccontextmanager
-async def prometheus(service, alertmanager):
+async def prometheus(service, alertmanager, rule_files=RULE_FILES):
     """Yields a function from a query to its values. Only addresses and intervals are changed."""
-    config = copy.deepcopy(CONFIG) | {"rule_files": RULE_FILES}
+    config = copy.deepcopy(CONFIG) | {"rule_files": rule_files}
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     [job] = config["scrape_configs"]
     del job["dns_sd_configs"]
@@ -121,6 +121,7 @@ async def test_the_dashboard_and_the_rules_get_their_data(cluster):
             queries = [query for panel in PANELS.values() for query in queries_of(panel)]
             queries += [each for rule in RULES for each in SELECTOR.findall(rule["expr"])]
             empty = {query for query in queries if all(map(math.isnan, await values(query)))}
+            empty = {each for each in empty if "_switch_" not in each}  # see test_switch.py
             assert empty == {'neutrality_lag_records{stage="sync"}'}  # it does not run here
             promtool("check", "metrics", stdin=(await service.get("/metrics")).text)
 

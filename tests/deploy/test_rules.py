@@ -30,6 +30,20 @@ def levels(window, low, high):
     return {series("neutrality_levels", window=window, level=key): n for key, n in counts.items()}
 
 
+def switch(pairs=30, more_error=0.1, at_least=0.01, before=20, after=39):
+    def of(name, window, **labels):
+        methods = {"from_rater": "a", "from_rule": "r", "rater": "b", "rule": "r"}
+        return series(f"neutrality_switch_{name}", window=window, **methods, **labels)
+
+    return {
+        of("difference_pairs", "7d"): pairs,
+        of("difference_mae", "7d"): more_error,
+        of("difference_bounds", "7d", metric="mae", bound="low"): at_least,
+        of("before_alerting_objects", "24h"): before,
+        of("after_alerting_objects", "24h"): after,
+    }
+
+
 CATCHING_UP = series("neutrality_evaluation_catching_up")
 CLAIMED = series("neutrality_budget_claimed_usd")
 LIMIT = series("neutrality_budget_limit_usd")
@@ -118,6 +132,14 @@ CASES = {
     "levels shift": (SHIFTED, ["LevelsShifted warning"]),
     "a quiet day has other levels": (levels("24h", 60, 139), []),
     "there is no month to compare with": (SHIFTED | levels("30d", 60, 339), []),
+    "a switch changes little": (switch(), []),
+    "a switch lowers the agreement": (switch(more_error=0.45), ["SwitchLoweredAgreement warning"]),
+    "a switch may be as good": (switch(more_error=0.45, at_least=0), []),
+    "a switch has few pairs": (switch(pairs=29, more_error=0.45), []),
+    "a switch doubles the alerts": (switch(pairs=0, after=40), ["SwitchChangedAlerts warning"]),
+    "a switch ends all alerts": (switch(after=0), ["SwitchChangedAlerts warning"]),
+    "a switch triples a few alerts": (switch(before=3, after=9), []),
+    "a switch while catching up": (switch(more_error=0.45, after=60) | {CATCHING_UP: 1}, []),
     "alpha is low": ({ALPHA: 0.666}, ["AlphaLow notice"]),
     "guessing does as well": ({OVER_GUESS: 0}, ["NoBetterThanGuessing notice"]),
     "few pairs prove nothing": (POOR | FEW, ["TooFewPairs notice"]),

@@ -14,7 +14,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from agents.evaluation.agreement.summary import MAIN_METRICS, Agreement, Summary
+from agents.evaluation.agreement.summary import MAIN_METRICS, Agreement, Summary, Switch
 from agents.evaluation.agreement.totals import Totals
 from agents.statistics import METRICS, Estimate
 from schemas.verdicts import QueueName
@@ -37,12 +37,13 @@ Sample = tuple[str, tuple[str, ...], float | None]
 """A gauge's name without the prefix, its labels' values, and its value."""
 
 _MEANINGS = {name: metric.meaning for name, metric in METRICS.items()} | {
-    "alert_precision": "Of the levels of 2 or less, the share that editors gave 2 or less too.",
-    "alert_recall": "Of the editorial scores of 2 or less, the share that got such a level.",
+    "alert_precision": "Of the objects that alert, the share that editors gave 2 or less.",
+    "alert_recall": "Of the editorial scores of 2 or less, the share that alerts.",
     "mae_over_baseline": "MAE minus that of the best constant guess: under 0 beats guessing.",
 }
 _TOTAL = ("window", "text")
 _METHOD = ("window", "rater", "rule")
+_SWITCH = ("window", "from_rater", "from_rule", "rater", "rule")
 _BRIEF = (*MAIN_METRICS, "mae_over_baseline")
 _WITH_ALERT = (*MAIN_METRICS, "alert_precision", "alert_recall")
 
@@ -55,6 +56,9 @@ _SUBJECTS = {
     "shadow": Subject("Verdicts of a shadow method", _METHOD, _WITH_ALERT),
     "shadow_live": Subject("Live verdicts on a shadow method's pairs", _METHOD, _WITH_ALERT),
     "shadow_difference": Subject("Shadow minus live, on the same pairs", _METHOD, MAIN_METRICS),
+    "switch_before": Subject("Verdicts before a switch of method", _SWITCH, _WITH_ALERT),
+    "switch_after": Subject("Verdicts after a switch, on the same pairs", _SWITCH, _WITH_ALERT),
+    "switch_difference": Subject("After a switch minus before it", _SWITCH, MAIN_METRICS),
 }
 
 
@@ -79,12 +83,21 @@ _GAUGES = {
         "Of the objects with an audit score of 2 or less, the share that raises no alert.",
         ("window",),
     ),
-    "objects": Family(
-        "Objects, by the status and time of their latest score.", ("window", "status")
+    "audit_low_share": Family(
+        "Of the audited objects, the share with an audit score of 2 or less.", ("window",)
     ),
-    "levels": Family("Objects, by the level and time of their latest score.", ("window", "level")),
+    "switch_objects": Family("Objects that one method has rated, and then another.", _SWITCH),
+    "switch_changed_objects": Family("Those of them that got another level.", _SWITCH),
+    "switch_before_alerting_objects": Family("Those whose level alerted before.", _SWITCH),
+    "switch_after_alerting_objects": Family("Those whose level alerts now.", _SWITCH),
+    "objects": Family(
+        "Objects, by their status and the time of their texts' first score.", ("window", "status")
+    ),
+    "levels": Family(
+        "Objects, by their level and the time of their texts' first score.", ("window", "level")
+    ),
     "unread_objects": Family(
-        "Objects that were not read and rated in full, by cause and time of their latest score.",
+        "Objects that were not read and rated in full, by cause and time of their first score.",
         ("window", "cause"),
     ),
     "queue_entries": Family(
@@ -172,14 +185,27 @@ def _samples(summary: Summary) -> Iterator[Sample]:
         yield from _agreement("shadow", method, each.shadow)
         yield from _agreement("shadow_live", method, each.live)
         yield from _subject("shadow_difference", method, each.live.pairs, each.difference)
+    for (before, after), switch in summary.switches.items():
+        yield from _switch((*before, *after), switch)
     yield from _agreement("editors", (), summary.editors)
     yield from _agreement("audit", (), summary.audit)
-    yield "audit_low_objects", (), summary.audit_low
-    yield from _estimate("audit", "missed_share", (), summary.missed_share)
+    yield "audit_low_objects", (), summary.audit_outcomes.low
+    for name in ("missed_share", "low_share"):
+        yield from _estimate("audit", name, (), summary.audit.metrics[name])
     yield from (("objects", (status,), n) for status, n in summary.objects.items())
     yield from (("levels", (str(level),), n) for level, n in summary.levels.items())
     yield from (("unread_objects", (cause,), n) for cause, n in summary.unread.items() if n)
     yield "coverage", (), summary.coverage.value
+
+
+def _switch(labels: tuple[str, ...], switch: Switch) -> Iterator[Sample]:
+    yield "switch_objects", labels, switch.objects
+    yield "switch_changed_objects", labels, switch.changed
+    yield "switch_before_alerting_objects", labels, switch.alerting_before
+    yield "switch_after_alerting_objects", labels, switch.alerting_after
+    yield from _agreement("switch_before", labels, switch.before)
+    yield from _agreement("switch_after", labels, switch.after)
+    yield from _subject("switch_difference", labels, switch.after.pairs, switch.difference)
 
 
 def _agreement(prefix: str, labels: tuple[str, ...], agreement: Agreement) -> Iterator[Sample]:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from agents.evaluation.history import History, is_low
+from agents.evaluation.editorial import Review
+from agents.evaluation.history import History
+from agents.evaluation.methods import by_each_method, first_rating, last_switch
 from agents.evaluation.store.connection import Database, among, insert
 from agents.evaluation.verdict import Verdict
 from schemas.base import DAY_MS
@@ -25,7 +27,9 @@ class Dimension(StrEnum):
     SHADOW = "shadow"
     EDITORS = "editors"
     AUDIT = "audit"
-    AUDIT_LOW = "audit_low"
+    ALERT = "alert"
+    AUDIT_ALERT = "audit_alert"
+    SWITCH = "switch"
 
 
 class Observation(NamedTuple):
@@ -37,6 +41,7 @@ class Observation(NamedTuple):
     editorial: int = NO_LEVEL
     level: int = NO_LEVEL
     shadow: int = NO_LEVEL
+    """Another method's level: a shadow's, or that from before a switch."""
 
 
 class SpecialCase(NamedTuple):
@@ -76,9 +81,15 @@ def special_cases(db: Database, offset: int = 0, limit: int = 50) -> list[Specia
 def _observations(verdict: Verdict, history: History) -> Iterator[Observation]:
     rating = verdict.rating
     level = NO_LEVEL if rating.level is None else rating.level
-    yield Observation(Dimension.STATUS, rating.status, rating.scored_at, level=level)
+    since = first_rating(verdict).scored_at
+    yield Observation(Dimension.STATUS, rating.status, since, level=level)
     for cause in rating.unread:
-        yield Observation(Dimension.UNREAD, cause, rating.scored_at)
+        yield Observation(Dimension.UNREAD, cause, since)
+    if (switch := last_switch(verdict)) and switch.before.level is not None:
+        name, pair = "\n".join((*switch.before.method, *rating.method)), verdict.pair
+        gold = pair.given.score if pair and pair.rating is rating else NO_LEVEL
+        at = switch.first.scored_at
+        yield Observation(Dimension.SWITCH, name, at, gold, level, switch.before.level)
     if verdict.reviews:
         yield from _pairs(verdict, history)
         yield from _audit(verdict)
@@ -92,15 +103,16 @@ def _pairs(verdict: Verdict, history: History) -> Iterator[Observation]:
     for dimension, name, level in (
         (Dimension.TEXT, "verdict", rating.level),
         *((Dimension.TEXT, k, t.level) for k, t in zip(TEXT_KINDS, rating.texts, strict=True)),
-        (Dimension.RATER, f"{rating.rater}\n{rating.rule}", rating.level),
+        *((Dimension.RATER, "\n".join(r.method), r.level) for r in by_each_method(verdict, rating)),
         (Dimension.DAY, str(pair.given.rated_at // DAY_MS), rating.level),
         *((Dimension.DISCIPLINE, each, rating.level) for each in rating.disciplines),
     ):
         if level is not None:
             yield Observation(dimension, name, *gold, level)
+    yield from _outcome(Dimension.ALERT, pair, verdict.alert_level)
     shadows = [each for each in history.shadow_scores if each.content == rating.content]
     if shadows and (shadow := shadows[-1]).level is not None and rating.level is not None:
-        name = f"{shadow.rater}\n{shadow.rule}"
+        name = "\n".join(shadow.method)
         yield Observation(Dimension.SHADOW, name, *gold, rating.level, shadow.level)
 
 
@@ -110,9 +122,14 @@ def _audit(verdict: Verdict) -> Iterator[Observation]:
     given = audit.given
     if rating.level is not None:
         yield Observation(Dimension.AUDIT, "", given.rated_at, given.score, rating.level)
-    if is_low(given.score):  # an object without a level is missed too, unless it was refused
-        outcome = "caught" if rating.calls_for_alert else "missed"
-        yield Observation(Dimension.AUDIT_LOW, outcome, given.rated_at)
+    yield from _outcome(Dimension.AUDIT_ALERT, audit, verdict.alert_level)
+
+
+def _outcome(dimension: Dimension, review: Review, alert_level: int) -> Iterator[Observation]:
+    """Unlike a pair, it needs no level: an object without one is missed, unless it was refused."""
+    if review.rating:
+        name = "alert" if review.rating.calls_for_alert(alert_level) else "silent"
+        yield Observation(dimension, name, review.given.rated_at, review.given.score)
 
 
 def _editors(verdict: Verdict) -> Iterator[Observation]:

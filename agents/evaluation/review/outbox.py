@@ -12,8 +12,7 @@ An open alert is due unless it is on its topic, or a copy's alert stands for it.
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from agents.evaluation.history import is_low
-from agents.evaluation.store import histories, scores
+from agents.evaluation.store import histories, scores, verdicts
 from agents.evaluation.store.connection import Database, among, select
 from agents.evaluation.store.writer import Writer
 from agents.evaluation.verdict import verdict_of
@@ -55,16 +54,16 @@ def alerts(db: Database, noted: Sequence[Due]) -> list[Alert]:
     rows = select(db, "object, alert_id", f"outbox WHERE object {among([k for k, _ in noted])}")
     still_due = dict(set(noted) & {(key, alert_id) for key, alert_id in rows})
     known, whole = histories.read(db, list(still_due)), scores.present(db, still_due)
-    found = []
+    found, alert_level = [], verdicts.alert_level(db)
     for key in sorted(still_due):
-        verdict, score = verdict_of(*known[key]), whole[key]
+        verdict, score = verdict_of(*known[key], alert_level), whole[key]
         assert verdict and verdict.alerting
         rating = verdict.alerting
         found.append(
             Alert(
                 **score.model_dump(include={"id", "title", "url", "publisher", "disciplines"}),
                 alert_id=still_due[key],
-                cause="low_level" if is_low(rating.level) else "refused",
+                cause="low_level" if rating.is_at_most(alert_level) else "refused",
                 level=rating.level,
                 findings=score.findings,
                 rater=rating.rater,

@@ -6,8 +6,9 @@ from agents.evaluation.store.connection import Database, insert, select
 from streams.follower import Offsets
 from streams.topics import Topic
 
-Cursor = Literal["published", "recomputed"]
-"""The last change on the verdict topic, and after a migration the last key with a verdict."""
+Cursor = Literal["published", "recomputed", "counted"]
+"""The last change on the verdict topic. While all verdicts are worked out anew, the last key that
+has its verdict. After a migration, the last key that is in the totals and marked for the log."""
 
 
 def get(db: Database, name: Cursor) -> int | None:

@@ -37,6 +37,9 @@ CREATE TABLE IF NOT EXISTS unlogged (
 
 -- The verdicts.
 
+-- One row, from the settings: what the verdicts go by, for readers that have other settings too.
+CREATE TABLE IF NOT EXISTS alert_level (level INTEGER NOT NULL);
+
 CREATE TABLE IF NOT EXISTS verdicts (
     object INTEGER PRIMARY KEY,
     change INTEGER NOT NULL,  -- rises whenever `event` changes

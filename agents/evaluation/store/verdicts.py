@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from agents.evaluation.history import History
+from agents.evaluation.store import cursors
 from agents.evaluation.store.connection import Database, among, insert, select
 from agents.evaluation.verdict import Verdict
+from schemas.levels import ALERT_LEVEL
 
 
 class _Row(NamedTuple):
@@ -33,6 +35,19 @@ class Change(NamedTuple):
     id: str
     event: str | None
     """The verdict as JSON. None for a deletion."""
+
+
+def alert_level(db: Database) -> int:
+    found = db.execute("SELECT level FROM alert_level").fetchone()
+    return int(found[0]) if found else ALERT_LEVEL
+
+
+def set_alert_level(db: Database, level: int) -> None:
+    """With another level, all verdicts are to be worked out anew."""
+    if level != alert_level(db):
+        cursors.put(db, "recomputed", 0)
+    db.execute("DELETE FROM alert_level")
+    insert(db, "alert_level", [(level,)])
 
 
 def write(

@@ -153,3 +153,55 @@ async def test_latency_counts_each_version_once_and_is_hidden_during_a_rebuild(a
     assert [found["end_to_end_seconds_bucket", le] for le in ("0.1", "0.25", "5.0")] == [0, 1, 2]
     assert found["end_to_end_seconds_sum",] == 3.2
     assert ("end_to_end_seconds_sum",) not in scrape(caught_up=False)
+
+
+async def test_a_low_object_without_a_level_counts_as_not_found(add, scrape):
+    await add(*pairs([(1, 1)]), *pairs([(1, None)] * 3, "short", status="too_short"))
+    assert scrape()["agreement_alert_recall", "verdict", "all"] == 1 / 4
+    await add(*pairs([(1, None)], "refused", status="refused"))
+    assert scrape()["agreement_alert_recall", "verdict", "all"] == 2 / 5
+
+
+A_TO_B = ("model-a", "default@1", "b", "default@1")
+
+
+async def test_a_switch_is_compared_on_the_same_objects_and_makes_none_new(add, scrape):
+    await add(*pairs([(4, 4), (4, 3), (1, 1), (5, 1)]), score("x", 5), at=NOW - 3 * DAY)
+    again = {"0": 2, "1": 2, "2": 1, "x": 2}
+    await add(*(score(id, level, rater="b") for id, level in again.items()))
+    await add(score("3", None, status="failed", rater="b"))
+    found = scrape()
+    assert [found["objects", "scored", window] for window in ("24h", "7d")] == [0, 5]
+    assert (found["levels", "2", "24h"], found["levels", "2", "7d"]) == (0, 3)
+
+    def switch(name):
+        return found[f"switch_{name}", *A_TO_B, "24h"]
+
+    assert (switch("objects"), switch("changed_objects"), switch("after_pairs")) == (4, 3, 3)
+    assert (switch("before_alerting_objects"), switch("after_alerting_objects")) == (1, 4)
+    errors = [switch(f"{name}_mae") for name in ("before", "after", "difference")]
+    assert errors == pytest.approx([1 / 3, 4 / 3, 1])
+    assert (switch("before_alert_precision"), switch("after_alert_precision")) == (1, 1 / 3)
+    by_rater = [found["rater_mae", rater, "default@1", "all"] for rater in ("model-a", "b")]
+    assert by_rater == pytest.approx([5 / 4, 4 / 3])
+
+
+async def test_a_new_text_is_no_switch_and_undoing_one_replaces_it(add, scrape):
+    await add(score("a", 4), score("edited", 4))
+    await add(score("a", 1, rater="b"), score("edited", 1, 2, "Neu.", rater="b"), at=NOW + 1)
+    assert scrape()["switch_objects", *A_TO_B, "all"] == 1
+    await add(score("a", 4), at=NOW + 2)
+    switches = {key[1:-1] for key in scrape() if key[0] == "switch_objects"}
+    assert switches == {(*A_TO_B[2:], *A_TO_B[:2])}
+
+
+async def test_pruning_keeps_each_raters_level_and_the_time_of_a_switch(add, scrape):
+    await add(score("a", 5, rater="first"), at=NOW - 9 * DAY)
+    await add(score("a", 4), editorial("a", 4), at=NOW - 8 * DAY)
+    await add(score("a", 3, rater="b"), at=NOW - 2 * DAY)
+    for n in range(60):
+        await add(score("a", 3, rater="b"), at=NOW + n)
+    found = scrape()
+    assert [found["switch_objects", *A_TO_B, window] for window in ("24h", "7d")] == [0, 1]
+    assert found["rater_mae", "model-a", "default@1", "all"] == 0
+    assert found["objects", "scored", "7d"] == 0

@@ -315,12 +315,12 @@ class Expected:
         """(time, dimension, series, editorial score, level)."""
         for score, rating in self.pairs[-1:]:
             yield score.time, "text", "verdict", score.value, rating.level
+            yield score.time, "alert", "alert" if rating.alerts else "silent", score.value, -1
             for kind, text in zip(KINDS, rating.texts, strict=True):
                 yield score.time, "text", kind, score.value, text.level
         for score, rating in [pair for pair in self.pairs if pair[0].origin == "audit"][:1]:
             yield score.time, "audit", "", score.value, rating.level
-            if score.value <= 2:
-                yield score.time, "audit_low", "caught" if rating.alerts else "missed", -1, -1
+            yield score.time, "audit_alert", "alert" if rating.alerts else "silent", score.value, -1
 
 
 # The comparison
@@ -351,7 +351,7 @@ def check(evaluation, expected, now):
         since = now - span_of(window)
         observed = (o for each in expected if each.present for o in each.observations())
         wanted = Counter(o[1:] for o in observed if o[0] >= since and o[-1] is not None)
-        dimensions = [Dimension.TEXT, Dimension.AUDIT, Dimension.AUDIT_LOW]
+        dimensions = [Dimension.TEXT, Dimension.AUDIT, Dimension.ALERT, Dimension.AUDIT_ALERT]
         found = evaluation.ask(window_counts.read, span_of(window), now, dimensions)
         assert wanted == {
             (dimension, name, editorial, level): n

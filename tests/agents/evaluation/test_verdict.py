@@ -16,7 +16,7 @@ def verdict(*timeline):
     """From pairs of a Kafka time and an event of the object `a`."""
     log = Log()
     news = batch_of(log.record(event, at) for at, event in timeline).news["a"]
-    return verdict_of("a", History().extended(news))
+    return verdict_of("a", History().extended(news), alert_level=2)
 
 
 def version(stamp, full_text=None, description=None, after=5, **fields):

@@ -31,4 +31,5 @@ def migrate(db: Database) -> Generator[Step]:
             db, files("agents.evaluation.store").joinpath("schema.sql").read_text("utf-8")
         )
         cursors.put(db, "recomputed", 0 if found else None)
+        cursors.put(db, "counted", 0 if found else None)
         db.execute(f"PRAGMA user_version = {FORMAT}")

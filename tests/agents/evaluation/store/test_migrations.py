@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from agents.evaluation import reader
+from agents.evaluation import intake, reader
 from agents.evaluation.agreement import totals
 from agents.evaluation.store import cursors
 from agents.evaluation.store.connection import store_path
+from agents.evaluation.store.writer import open_writer
 from schemas.errors import UserError
 from streams.topics import Topic
 from tests.support.evaluation import editorial, open_evaluation
@@ -39,6 +40,21 @@ async def test_a_store_of_format_1_opens_and_takes_more(settings, format_1):
         assert evaluation.queue() == ["due"]
         pair = evaluation.ask(reader.score_of, "pair")
         assert pair.texts["description"].text == "Größen schätzen."
+
+
+async def test_a_new_alert_level_in_the_middle_of_a_migration_counts_nothing_twice(
+    settings, format_1, monkeypatch
+):
+    monkeypatch.setattr(intake, "_RECOMPUTED_AT_ONCE", 1)
+    async with open_writer(settings.data_dir, "cluster") as store:
+        while not (await store.run(totals.read)).alerts["low_level"]:
+            await store.run(intake._recompute_some)
+        assert await store.run(cursors.get, "recomputed")
+    async with open_evaluation(settings.model_copy(update={"alert_level": 3})) as evaluation:
+        assert evaluation.ask(totals.read).alerts["low_level"] == 1
+        assert evaluation.rows("SELECT count(*) FROM unlogged") == evaluation.rows(
+            "SELECT count(*) FROM histories"
+        )
 
 
 async def test_a_migrated_store_has_the_tables_of_a_new_one(settings, format_1, tmp_path):

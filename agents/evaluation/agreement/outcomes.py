@@ -1,0 +1,38 @@
+"""What the alerts find. The alert level says what alerts, and the editors' scale what is low."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from agents.evaluation.history import is_low
+from agents.statistics import Estimate, share
+
+
+class Outcomes(NamedTuple):
+    """Counts of the objects that editors have scored."""
+
+    scored: int
+    low: int
+    alerts: int
+    caught: int
+    """Those that are low, and alert."""
+
+    @classmethod
+    def of(cls, counted: Iterable[tuple[int, bool, int]]) -> Self:
+        """From editorial scores, each with whether it alerts and how often it occurs."""
+        cells = [(is_low(score), alerts, n) for score, alerts, n in counted]
+        return cls(
+            scored=sum(n for _, _, n in cells),
+            low=sum(n for low, _, n in cells if low),
+            alerts=sum(n for _, alerts, n in cells if alerts),
+            caught=sum(n for low, alerts, n in cells if low and alerts),
+        )
+
+    @property
+    def shares(self) -> dict[str, Estimate]:
+        none_is_low = "no editorial score is low"
+        return {
+            "low_share": share(self.low, self.scored),
+            "alert_precision": share(self.caught, self.alerts, "nothing alerts"),
+            "alert_recall": share(self.caught, self.low, none_is_low),
+            "missed_share": share(self.low - self.caught, self.low, none_is_low),
+        }

@@ -1,0 +1,39 @@
+"""Intervals for a random sample of a catalogue, in which low levels are rare.
+
+Resampling cannot draw a kind of pair that the sample happens to lack, and alpha hangs on just those
+few. The Bayesian bootstrap can, given a weak prior. benchmarks/audit.py measures the coverage.
+"""
+
+from collections.abc import Sequence
+from math import isnan
+
+import numpy as np
+
+from agents.statistics.bootstrap import RESAMPLES, Estimate, estimate
+from agents.statistics.confusion import Confusion
+from agents.statistics.formulas import measure, measure_samples
+from schemas.levels import LEVELS
+
+_SIZE = len(LEVELS)
+_ALL_CELLS = Confusion.from_matrix(np.ones((_SIZE, _SIZE)))
+_PRIOR = np.eye(_SIZE) / _SIZE + 0.5 / _SIZE**2
+"""One pair that agrees, at any level, and half a pair anywhere."""
+
+
+def estimate_with_rare_levels(
+    confusion: Confusion, names: Sequence[str], seed: int = 0
+) -> dict[str, Estimate]:
+    """Like `estimate`, for labels that are levels. The prior changes the intervals alone."""
+    if confusion.n < 2:
+        return estimate(confusion, names, seed=seed)
+    levels, counts = confusion.values.astype(int), _PRIOR.copy()
+    counts[np.ix_(levels, levels)] += confusion.matrix()
+    drawn = confusion.n * np.random.default_rng(seed).dirichlet(counts.ravel(), RESAMPLES)
+    bounds = np.nanquantile(measure_samples(_ALL_CELLS, drawn, names), [0.025, 0.975], axis=1)
+    values = measure(confusion, names).items()
+    return {
+        name: estimate(confusion, [name], seed=seed)[name]  # it says why there is no value
+        if isnan(value)
+        else Estimate(value, min(low, value), max(high, value))
+        for (name, value), (low, high) in zip(values, bounds.T.tolist(), strict=True)
+    }
