@@ -80,7 +80,7 @@ class Composer:
         rank = _rank(alert)
         lines = [
             Line(_title(alert)),
-            Line(self._say("alert_refused_why") if alert.level is None else self._caption(rank)),
+            Line(self._say("alert_refused_why") if rank < 0 else self._caption(rank)),
         ]
         if source := " · ".join(filter(None, [alert.publisher, ", ".join(alert.disciplines)])):
             lines.append(Line(_one_line(source, 150)))
@@ -91,7 +91,7 @@ class Composer:
         return [*lines, self._link(alert)]
 
     def _in_brief(self, alert: Alert) -> list[Line]:
-        level = self._say("alert_refused" if alert.level is None else "level", alert.level)
+        level = self._say("alert_refused" if _rank(alert) < 0 else "level", alert.level)
         return [Line(f"{level}: {_title(alert)}"), self._link(alert)]
 
     def _caption(self, rank: int) -> str:
@@ -118,8 +118,8 @@ def _fullest(
 
 
 def _rank(alert: Alert) -> int:
-    """A refusal has no level, and comes first."""
-    return -1 if alert.level is None else alert.level
+    """A refusal comes first. Any level that it has is not what alerts."""
+    return -1 if alert.cause == "refused" or alert.level is None else alert.level
 
 
 def _title(alert: Alert) -> str:

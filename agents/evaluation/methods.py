@@ -18,6 +18,8 @@ class Switch(NamedTuple):
 
 def first_rating(verdict: Verdict) -> ScoreFact:
     """Of the present texts. It dates the object, so that rating it again does not make it new."""
+    if len(verdict.ratings) == 1:
+        return verdict.rating
     view = verdict.rating.view
     return next(each for each in verdict.ratings if each.view == view)
 

@@ -220,7 +220,7 @@ def _standing(events: Sequence[ScoreFact], decided: Sequence[ScoreFact]) -> list
             continue
         standing = [each for each in standing if not _answers(event, each)]
         could_alert = event.calls_for_alert(LEVELS[-1])
-        if could_alert and not any(_is_same_view(each, event) for each in decided):
+        if could_alert and not (decided and any(_is_same_view(each, event) for each in decided)):
             standing.append(event)
     return standing
 

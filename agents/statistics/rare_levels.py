@@ -12,12 +12,31 @@ import numpy as np
 from agents.statistics.bootstrap import RESAMPLES, Estimate, estimate
 from agents.statistics.confusion import Confusion
 from agents.statistics.formulas import measure, measure_samples
+from agents.statistics.shares import share
 from schemas.levels import LEVELS
 
 _SIZE = len(LEVELS)
 _ALL_CELLS = Confusion.from_matrix(np.ones((_SIZE, _SIZE)))
 _PRIOR = np.eye(_SIZE) / _SIZE + 0.5 / _SIZE**2
 """One pair that agrees, at any level, and half a pair anywhere."""
+_LEAST_MEAN = {1: 0.0513, 2: 0.3554, 3: 0.8177}
+"""The one-sided 95% lower bound of a Poisson mean, by the count that was seen."""
+
+
+def share_with_few_cases(part: int, whole: int, if_empty: str = "there are no items") -> Estimate:
+    """Wilson's interval, but with Poisson's bound where only one to three cases are on one side.
+
+    Wilson's alone excludes a recall of 90% as soon as an audit's only low object was missed.
+    """
+    found = share(part, whole, if_empty)
+    if found.low is None or found.high is None:
+        return found
+    low, high = found.low, found.high
+    if part in _LEAST_MEAN:
+        low = min(low, _LEAST_MEAN[part] / whole)
+    if whole - part in _LEAST_MEAN:
+        high = max(high, 1 - _LEAST_MEAN[whole - part] / whole)
+    return found._replace(low=low, high=high)
 
 
 def estimate_with_rare_levels(

@@ -27,7 +27,7 @@ async def agreement(page: ThePage, window: str = ALL_TIME, at: Offset = 0) -> Re
         raise Problem(422, "invalid", f"window: choose from {', '.join(settings.windows)}")
 
     def gather(db: Database) -> dict[str, Any]:
-        summary = reader.summarise(db, settings)[window]
+        summary = reader.summarise(db, settings, only=window)[window]
         cases = reader.special_cases(db, at, CASES_PER_PAGE + 1)
         return {
             "window": window,

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from agents.evaluation.history import is_low
-from agents.statistics import Estimate, share
+from agents.statistics import Estimate
+from agents.statistics.rare_levels import share_with_few_cases
 
 
 class Outcomes(NamedTuple):
@@ -31,8 +32,8 @@ class Outcomes(NamedTuple):
     def shares(self) -> dict[str, Estimate]:
         none_is_low = "no editorial score is low"
         return {
-            "low_share": share(self.low, self.scored),
-            "alert_precision": share(self.caught, self.alerts, "nothing alerts"),
-            "alert_recall": share(self.caught, self.low, none_is_low),
-            "missed_share": share(self.low - self.caught, self.low, none_is_low),
+            "low_share": share_with_few_cases(self.low, self.scored),
+            "alert_precision": share_with_few_cases(self.caught, self.alerts, "nothing alerts"),
+            "alert_recall": share_with_few_cases(self.caught, self.low, none_is_low),
+            "missed_share": share_with_few_cases(self.low - self.caught, self.low, none_is_low),
         }

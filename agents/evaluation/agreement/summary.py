@@ -96,9 +96,9 @@ class Summary:
 
 
 def summarise(
-    db: Database, settings: EvaluationSettings, now: int | None = None
+    db: Database, settings: EvaluationSettings, now: int | None = None, only: str = ""
 ) -> dict[str, Summary]:
-    """Each window's figures, by its name. Counts that were seen lately cost no bootstrap."""
+    """Each window's figures, or `only` one's, by name. Counts seen lately cost no bootstrap."""
     now = now or now_ms()
     dimensions = set(Dimension) - {Dimension.DAY}
     counts = {
@@ -116,7 +116,8 @@ def summarise(
         )
     }
     alert_level = verdicts.alert_level(db)
-    return {name: _summary(each, shown, alert_level) for name, each in counts.items()}
+    wanted = [only] if only else settings.windows
+    return {name: _summary(counts[name], shown, alert_level) for name in wanted}
 
 
 def daily(db: Database, since: date) -> dict[date, Confusion]:

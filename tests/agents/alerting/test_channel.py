@@ -110,7 +110,8 @@ def test_a_message_sheds_its_findings_and_keeps_its_link():
     assert COMPOSER.compose([long], shorter_than(0)).lines[0].link.endswith("id=item-1")
 
 
-def test_a_refusal_in_english():
-    refusal = alert(1, cause="refused", level=None, title="")
+@pytest.mark.parametrize("level_of_the_other_text", [None, 2])
+def test_a_refusal_in_english(level_of_the_other_text):
+    refusal = alert(1, cause="refused", level=level_of_the_other_text, title="")
     message = Composer("en", "").compose([refusal], lambda _: True)
     assert [line.text[:17] for line in message.lines] == ["item-1", "The model refused", "Review"]

@@ -70,7 +70,7 @@ async def test_the_catalogue_is_judged_by_the_audit_alone(site):
     for id, gold in (("missed", 1), ("fine", 4)):
         await site.add(score(id, 4), editorial(id, gold, origin="audit"))
     page = await site.page("/agreement")
-    assert "Gefundene Problemfälle 0 % (0 % bis 79 %)" in part(page, "audit")
+    assert "Gefundene Problemfälle 0 % (0 % bis 95 %)" in part(page, "audit")
     assert "(Stufe 2 oder weniger): 50 %" in part(page, "audit")
     assert "Gefundene Problemfälle 90 %" in part(page, "reviewed")
     assert "nicht für den Bestand" in part(page, "reviewed")
