@@ -22,6 +22,8 @@ from tests.support.web import words as visible
 
 RELEASED = "c09ac08"
 KEPT_METRICS = r"^neutrality_(agreement|audit|editors|confusion|alerts_raised|levels|end_to_end).*"
+# That release had no low share, and narrower intervals for the audit and for shares with few cases.
+CHANGED_METRICS = r'low_share|metric="(alert|missed)_|audit_bounds.*metric="(mae|alpha_interval)"'
 
 
 @pytest.fixture
@@ -73,8 +75,9 @@ async def what_users_see(service):
     if "neutrality_evaluation_catching_up 0" not in metrics:
         return None
     pages = [(await service.get(path)).text for path in ("/", "/?list=unrated")]
+    kept = (match[0] for match in re.finditer(KEPT_METRICS, metrics, re.MULTILINE))
     return (
-        sorted(match[0] for match in re.finditer(KEPT_METRICS, metrics, re.MULTILINE)),
+        sorted(line for line in kept if not re.search(CHANGED_METRICS, line)),
         [re.findall(r'item\?id=([\w-]+).*?</a>\s*(?:<span class="tag">(.*?)<)?', p) for p in pages],
         visible((await service.get("/item?id=decided")).text).partition("Verlauf")[2],
     )
