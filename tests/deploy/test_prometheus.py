@@ -79,7 +79,8 @@ async def send_traffic(cluster):
         {"id": str(n), "description": f"{n} {TEXT} #L{level}", "disciplines": "Mathematik"}
         for n, level in enumerate(LEVELS)
     ]
-    await send(cluster, Topic.LEARNING_OBJECTS, *objects, b"no JSON")
+    unread = {"id": "short", "description": "Zu kurz."}
+    await send(cluster, Topic.LEARNING_OBJECTS, *objects, unread, b"no JSON")
     scores = [
         {"id": str(n), "score": level, "editor": editor, "origin": "audit"}
         for n, level in enumerate(LEVELS)
