@@ -84,7 +84,9 @@ class ScoreFact(NamedTuple):
         return self.level is not None and self.level <= level
 
     def calls_for_alert(self, alert_level: int) -> bool:
-        return self.is_at_most(alert_level) or "refused" in self.unread
+        if self.is_at_most(alert_level) or self.status == "refused":
+            return True
+        return any("refused" in text.unread for text in self.texts)
 
 
 class EditorialFact(NamedTuple):

@@ -100,9 +100,12 @@ def summarise(
 ) -> dict[str, Summary]:
     """Each window's figures, or `only` one's, by name. Counts seen lately cost no bootstrap."""
     now = now or now_ms()
-    dimensions = set(Dimension) - {Dimension.DAY}
+    wanted = [only] if only else settings.windows
+    whole = set(Dimension) - {Dimension.DAY}
+    to_rank = {Dimension.RATER, Dimension.SHADOW, Dimension.SWITCH, Dimension.DISCIPLINE}
     counts = {
-        name: window_counts.read(db, span_of(name), now, dimensions) for name in settings.windows
+        name: window_counts.read(db, span_of(name), now, whole if name in wanted else to_rank)
+        for name in settings.windows
     }
     ranked = [counts[name] for name in settings.windows]
     # A new rater matters most while it has few pairs, so the shortest window chooses first.
@@ -116,7 +119,6 @@ def summarise(
         )
     }
     alert_level = verdicts.alert_level(db)
-    wanted = [only] if only else settings.windows
     return {name: _summary(counts[name], shown, alert_level) for name in wanted}
 
 
