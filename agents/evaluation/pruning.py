@@ -38,7 +38,7 @@ def pruned(history: History, verdict: Verdict | None) -> History:
         needed += filter(None, (review.seen, review.rating))
     if verdict:
         # Alerts that have read alike are answered alike, so the latest of each kind is enough.
-        needed += {(a.level, *map(_kind_of, a.texts)): a for a in verdict.standing}.values()
+        needed += {(a.level, *map(_kind_of, a.texts)): a for a in verdict.uncleared}.values()
         needed += verdict.unanswered[:1]
         needed += last_switch(verdict) or ()
         if verdict.pair and verdict.pair.rating:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from agents.evaluation.agreement.pairs import special_cases
@@ -18,7 +17,7 @@ from agents.evaluation.history import EditorialFact, History, ScoreFact
 from agents.evaluation.review import audit, queue
 from agents.evaluation.settings import ALL_TIME
 from agents.evaluation.store import histories, scores, verdicts
-from agents.evaluation.store.connection import Database, reading, select, store_path
+from agents.evaluation.store.connection import Database, reading, select
 from agents.evaluation.store.scores import newest_method
 from agents.evaluation.store.verdicts import alert_level
 from agents.evaluation.verdict import Verdict, verdict_of
@@ -144,14 +143,10 @@ class Exported(NamedTuple):
 
 @contextmanager
 def reading_at(path: Path) -> Iterator[Database]:
-    """Like `reading`, also for a store's file under any name, as a backup has. Raises UserError."""
+    """Like `reading`, for a file that a user has named. Raises UserError, whatever is wrong."""
     try:
-        with TemporaryDirectory() as folder:
-            is_file = path.is_file()
-            if is_file:
-                store_path(Path(folder)).symlink_to(path.resolve())
-            with reading(Path(folder) if is_file else path) as db:
-                yield db
+        with reading(path) as db:
+            yield db
     except sqlite3.Error as error:
         raise UserError(f"Cannot read the store at {path}: {error}.") from error
 
@@ -168,21 +163,26 @@ def all_exported(db: Database) -> Iterator[Exported]:
            FROM verdicts CROSS JOIN details USING (object) CROSS JOIN histories USING (object)
            WHERE verdicts.event IS NOT NULL ORDER BY verdicts.object"""
     )
+    level = alert_level(db)
     while page := rows.fetchmany(100):
         reviewed = histories.read(db, [key for key, at, *_ in page if at is not None])
         for key, _, event, score, at in page:
             found = Exported(VerdictEvent.model_validate_json(event), scores.json_of(score), at)
-            yield _with_reviews(found, verdict_of(*reviewed[key])) if key in reviewed else found
+            yield (
+                _with_reviews(found, verdict_of(*reviewed[key], level))
+                if key in reviewed
+                else found
+            )
 
 
-def exported_alone(score: NeutralityScore) -> Exported:
+def exported_alone(score: NeutralityScore, alert_level: int) -> Exported:
     """By the same rules, for an object with no history but this score and the one it brought."""
     fact = scores.fact_of(score, (0, 0, 0))
     history = History(scores=[fact])
     if score.editorial_score is not None:
         given = EditorialFact(fact.stamp, score.editorial_score, origin="object")
         history.editorial_scores.append(given)
-    found = verdict_of(score.id, history)
+    found = verdict_of(score.id, history, alert_level)
     assert found  # only a deletion has none
     return _with_reviews(Exported(found.event(), score.model_dump_json().encode(), 0), found)
 

@@ -47,7 +47,7 @@ class Verdict:
     reviews: Sequence[Review]
     """Oldest first, on any version."""
     decision: Decision | None
-    standing: Sequence[ScoreFact]
+    uncleared: Sequence[ScoreFact]
     """The ratings that nothing has answered, whatever their level. Oldest first."""
     unanswered: Sequence[ScoreFact]
     """Those of them that call for an alert."""
@@ -168,8 +168,8 @@ def verdict_of(object_id: str, history: History, alert_level: int) -> Verdict | 
     ratings = [each for each in events if each.status != DELETED]
     reviews = reviews_of(history, ratings)
     deciding = [(each.seen, each.given) for each in reviews if each.seen and each.decides]
-    standing = _standing(events, [seen for seen, _ in deciding])
-    unanswered = [each for each in standing if each.calls_for_alert(alert_level)]
+    uncleared = _uncleared(events, [seen for seen, _ in deciding])
+    unanswered = [each for each in uncleared if each.calls_for_alert(alert_level)]
 
     decision = None
     covering = [given for seen, given in deciding if _is_same_view(seen, present)]
@@ -183,7 +183,7 @@ def verdict_of(object_id: str, history: History, alert_level: int) -> Verdict | 
         ratings,
         reviews,
         decision,
-        standing,
+        uncleared,
         unanswered,
         has_called,
         keeps_earlier_level=present is not scores[-1],
@@ -210,19 +210,19 @@ def settled_by_copy(verdict: Verdict, decision: Decision | None) -> Verdict:
     return replace(verdict, decision=decision, unanswered=())
 
 
-def _standing(events: Sequence[ScoreFact], decided: Sequence[ScoreFact]) -> list[ScoreFact]:
+def _uncleared(events: Sequence[ScoreFact], decided: Sequence[ScoreFact]) -> list[ScoreFact]:
     """A decision closes every alert before it. If its version returns, that is just a rating."""
     closing = {each.key for each in decided}
-    standing: list[ScoreFact] = []
+    uncleared: list[ScoreFact] = []
     for event in events:
         if event.status == DELETED or event.key in closing:
-            standing = []
+            uncleared = []
             continue
-        standing = [each for each in standing if not _answers(event, each)]
+        uncleared = [each for each in uncleared if not _answers(event, each)]
         could_alert = event.calls_for_alert(LEVELS[-1])
         if could_alert and not (decided and any(_is_same_view(each, event) for each in decided)):
-            standing.append(event)
-    return standing
+            uncleared.append(event)
+    return uncleared
 
 
 def _is_same_view(seen: ScoreFact, other: ScoreFact) -> bool:

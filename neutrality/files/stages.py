@@ -68,7 +68,9 @@ async def rate_file(
         def write(done: Iterable[_Done]) -> None:
             for score, kept in done:
                 assert isinstance(score, NeutralityScore)
-                export.add(row_of(exported_alone(score), settings.language) | kept)
+                export.add(
+                    row_of(exported_alone(score, settings.alert_level), settings.language) | kept
+                )
 
         await _rate(settings, path, keep, problems, write)
         if not export.count:

@@ -30,9 +30,12 @@ def store_path(data_dir: Path) -> Path:
 
 
 @contextmanager
-def reading(data_dir: Path) -> Iterator[Database]:
-    """A read-only view of one moment. It never blocks the writer. Raises UserError."""
-    path = store_path(data_dir).resolve()
+def reading(place: Path) -> Iterator[Database]:
+    """A read-only view of one moment, of a store's file or the one in a data folder.
+
+    It never blocks the writer. Raises UserError.
+    """
+    path = (place if place.is_file() else store_path(place)).resolve()
     missing = UserError(f"There is no store at {path}: the evaluation agent has not run there.")
     if not path.is_file():
         raise missing
@@ -45,8 +48,8 @@ def reading(data_dir: Path) -> Iterator[Database]:
             or db.execute("SELECT * FROM cursors WHERE name = 'recomputed'").fetchone()
         ):
             raise UserError(
-                f"The store {path} is from an earlier release: "
-                "start the evaluation agent, and let it finish the migration."
+                f"The store {path} is from an earlier release or alert level: "
+                "start the evaluation agent, and let it bring the store up to date."
             )
         yield db
 
