@@ -69,7 +69,8 @@ class Budget:
             self._paid.set()
 
     async def give_back(self) -> None:
-        if (amount := math.floor(self._spare)) > 0:
+        """Also writes down a debt, which is left if calls cost more than they reserved."""
+        if amount := math.floor(self._spare):
             self._spare -= amount
             await self._add(-amount)
 

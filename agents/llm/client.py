@@ -14,14 +14,14 @@ import httpx2
 import openai
 from pydantic import BaseModel, SecretStr, ValidationError
 
-from agents.llm.errors import Busy, Filtered, OutOfQuota, Rejected, TimedOut, Unreachable
-from schemas.errors import Fault, Outage
+from agents.llm.error_replies import translate
+from agents.llm.errors import TimedOut, Unreachable
+from schemas.errors import Fault
 from streams.retry import retry_after
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
 OPENAI_URL = "https://api.openai.com/v1"
-_FILTER_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}
 
 
 @dataclass(frozen=True)
@@ -42,29 +42,15 @@ class ModelClient:
         except TimeoutError:
             raise TimedOut(f"the model server gave no reply within {timeout:g} s") from None
         except openai.APIStatusError as error:
-            raise self._translate(error) from None
+            raise self._translate(error.response) from None
         except (openai.APIConnectionError, aiohttp.ClientError) as error:
             raise _connection_problem(error) from None
         except ValidationError:
-            raise Fault("the model server's reply is not that of an OpenAI API") from None
+            raise self._translate(response) from None
 
-    def _translate(self, error: openai.APIStatusError) -> Exception:
-        status = error.status_code
-        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-        reason = f"the model server answered {status}: {said}"
-        if self._key:
-            reason = reason.replace(self._key.get_secret_value(), "[key]")
-        reason = " ".join(reason[:300].split())
-        wait = retry_after(error.response.headers)
-        if status == 402 or "insufficient_quota" in (error.type, error.code):
-            return OutOfQuota(reason, wait)
-        if status in (429, 503, 529):
-            return Busy(reason, wait)
-        if wait:
-            return Outage(reason, wait)
-        if error.code in _FILTER_CODES:
-            return Filtered(reason)
-        return Fault(reason) if status >= 500 or status == 408 else Rejected(reason)
+    def _translate(self, response: httpx2.Response) -> Exception:
+        wait = retry_after(response.headers)
+        return translate(response.status_code, response.text, wait, self._key)
 
 
 def _connection_problem(error: BaseException) -> Exception:

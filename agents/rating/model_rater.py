@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import structlog
@@ -13,17 +13,17 @@ from agents.llm import metrics
 from agents.llm.budget import open_budget
 from agents.llm.cache import Cache
 from agents.llm.client import open_model_client
-from agents.llm.errors import Refusal
-from agents.rating.caller import Caller
+from agents.llm.errors import TooLong
+from agents.rating.asker import Asker
+from agents.rating.caller import CONTEXT_ADVICE, Caller
 from agents.rating.chat import Requests
 from agents.rating.parts import lowest, split
 from agents.rating.protocols import load_protocol
-from agents.rating.protocols.base import Passage, RatingProtocol
+from agents.rating.protocols.base import PROBE, Passage, RatingProtocol
 from agents.rating.settings import RatingSettings
 from agents.rating.tasks import all_of
-from schemas.base import explain
-from schemas.enriched import EnrichedObject, Material, TextKind
-from schemas.errors import BadInput, UserError
+from schemas.enriched import EnrichedObject, TextKind
+from schemas.errors import UserError
 from schemas.rated import RatedText
 
 if TYPE_CHECKING:
@@ -31,14 +31,10 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-TRIES = 3
-"""Replies that are asked for before a text counts as refused or failed."""
-PROBE = Passage(
-    Material(id="probe"),
-    "description",
-    "Ein Dreieck hat drei Seiten, und die Summe seiner Innenwinkel beträgt 180 Grad.",
-)
-"""A text that any working server rates."""
+SPLIT_CHARS = 500
+"""A part up to this long is not made smaller, as its halves could not be judged."""
+_TOO_LONG = "too long"
+"""Cached in place of a reply, so that a replay goes straight to the smaller parts."""
 
 
 @dataclass
@@ -55,60 +51,64 @@ class ModelRater:
         settings: RatingSettings,
         protocol: RatingProtocol,
         requests: Requests,
-        caller: Caller,
+        asker: Asker,
         cache: Cache,
     ) -> None:
         self.name = f"{settings.model}/{protocol.name}@{protocol.version}"
         self._settings = settings
         self._protocol = protocol
         self._requests = requests
-        self._caller = caller
+        self._asker = asker
+        self._warned = False
         self._cache = cache
         self._in_flight: WeakValueDictionary[bytes, _Shared] = WeakValueDictionary()
 
     async def rate(self, enriched: EnrichedObject, kind: TextKind) -> RatedText:
         text = enriched.texts[kind][: self._settings.read_chars]
-        parts = [Passage(enriched, kind, each) for each in split(text, self._settings.part_chars)]
-        rated = lowest(await all_of([self._rate_part(part) for part in parts]))
+        rated = await self._rate_in_parts(Passage(enriched, kind, text), self._settings.part_chars)
         if rated.status != "rated":
             log.warning(f"text {rated.status}", id=enriched.id, text=kind, reason=rated.note)
         return rated.model_copy(update={"chars_read": len(text)})
 
+    async def _rate_in_parts(self, passage: Passage, size: int) -> RatedText:
+        parts = [
+            Passage(passage.material, passage.kind, each) for each in split(passage.text, size)
+        ]
+        return lowest(await all_of([self._rate_part(part) for part in parts]))
+
     async def _rate_part(self, passage: Passage) -> RatedText:
+        rated = await self._rate_whole(passage)
+        return rated or await self._rate_in_parts(passage, len(passage.text) * 2 // 3)
+
+    async def _rate_whole(self, passage: Passage) -> RatedText | None:
+        """None if the passage is too long for the model."""
         message = self._protocol.message(passage)
         key = self._requests.key(message)
         shared = self._in_flight.setdefault(key, _Shared())
         async with shared.turn:
             if content := shared.content or await self._cache.get(key):
+                if content == _TOO_LONG:
+                    return None
                 with suppress(ValueError):  # a damaged entry is asked for again
-                    rated = self._protocol.read(content, passage)
+                    cached = self._protocol.read(content, passage)
                     metrics.CACHE_LOOKUPS.labels("hit").inc()
-                    return rated
+                    self._asker.has_worked = True
+                    return cached
             metrics.CACHE_LOOKUPS.labels("miss").inc()
             rated, shared.content = await self._ask(message, passage)
             if shared.content:
                 await self._cache.put(key, shared.content)
             return rated
 
-    async def _ask(self, message: str, passage: Passage) -> tuple[RatedText, str | None]:
-        """The rating, and the reply if it is whole. One refusal outweighs other failures."""
-        refusal = problem = ""
-        for attempt in range(TRIES):
-            try:
-                completion = await self._caller.call(self._requests.build(message, attempt > 0))
-                content = completion.whole_content()
-                return self._protocol.read(content, passage), content
-            except Refusal as error:
-                metrics.MODEL_ERRORS.labels(self._settings.model, "refused").inc()
-                refusal = str(error)
-            except ValueError as error:
-                metrics.MODEL_ERRORS.labels(self._settings.model, "unusable").inc()
-                problem = f"no usable reply in {TRIES} tries: {explain(error)}"
-            except BadInput as error:
-                problem = str(error)
-                break
-        status: Literal["refused", "failed"] = "refused" if refusal else "failed"
-        return RatedText(status=status, note=(refusal or problem)[:500]), None
+    async def _ask(self, message: str, passage: Passage) -> tuple[RatedText | None, str | None]:
+        try:
+            outcome = await self._asker.ask(message, passage, len(passage.text) > SPLIT_CHARS)
+        except TooLong as error:
+            if not self._warned:
+                log.warning(f"rating in smaller parts. {CONTEXT_ADVICE}", reason=str(error))
+                self._warned = True
+            return None, _TOO_LONG
+        return outcome.rated, outcome.content
 
 
 @asynccontextmanager
@@ -128,6 +128,7 @@ async def open_model_rater(
         aclosing(Cache(settings.data_dir / "replies.sqlite", settings.cache_megabytes)) as cache,
     ):
         requests = Requests(settings, protocol)
-        probe = requests.build(protocol.message(PROBE))
-        caller = Caller(settings, client, probe, budget, patient=cluster is not None)
-        yield ModelRater(settings, protocol, requests, caller, cache)
+        patient = cluster is not None
+        caller = Caller(settings, client, requests, protocol.message(PROBE), budget, patient)
+        asker = Asker(settings.model, protocol, requests, caller, patient)
+        yield ModelRater(settings, protocol, requests, asker, cache)

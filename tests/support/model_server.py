@@ -101,6 +101,10 @@ class ModelServer:
         """The next replies: names of bad ones, or functions from the good content to a response."""
         self.outage = None
         """While set, the reply to every call, given as in `script`."""
+        self.imitate = None
+        """While set, a function from a request's body to the response, in place of all else."""
+        self.bodies = []
+        """The requests that `imitate` got."""
         self.calls = Counter()
         """Calls per text."""
         self.in_flight = self.most_in_flight = 0
@@ -136,6 +140,9 @@ class ModelServer:
     async def _complete(self, request):
         body = json.loads(await request.read())
         self.last_body, self.last_headers = body, request.headers
+        if self.imitate:
+            self.bodies.append(body)
+            return self.imitate(body)
         is_compact = body["response_format"]["json_schema"]["name"] == "compact"
         user = body["messages"][-1]["content"]
         text = json.loads(user)["text"] if is_compact else user

@@ -25,6 +25,14 @@ class Passage(NamedTuple):
     text: str
 
 
+PROBE = Passage(
+    Material(id="probe"),
+    "description",
+    "Ein Dreieck hat drei Seiten, und die Summe seiner Innenwinkel beträgt 180 Grad.",
+)
+"""A text that any working server rates."""
+
+
 @dataclass(frozen=True)
 class RatingProtocol:
     """`read` checks a reply against its passage, and raises ValueError unless it is whole."""

@@ -4,7 +4,8 @@ from pydantic import SecretStr
 
 from agents.llm.client import open_model_client
 from agents.llm.errors import Rejected
-from agents.rating.chat import Completion, Requests
+from agents.rating.chat import Requests
+from agents.rating.completion import Completion
 from agents.rating.protocols import load_protocol
 from neutrality.settings import Settings
 from tests.support.model_server import ModelServer, error

@@ -27,5 +27,9 @@ async def rate(text=TEXT, cluster=None, **settings):
     return rated.texts["description"]
 
 
+def statuses(rated):
+    return {each.texts["description"].status for each in rated}
+
+
 def metric(name, **labels):
     return REGISTRY.get_sample_value(f"neutrality_{name}", labels) or 0

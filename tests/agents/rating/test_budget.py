@@ -12,6 +12,7 @@ from schemas.errors import UserError
 from streams.topics import Topic
 from tests.agents.rating.helpers import lessons, metric, rate, rate_all
 from tests.support.kafka import eventually, send
+from tests.support.model_server import completion
 
 # A reply of the test server then costs 1 USD, and a call reserves 6.
 PRICES = "gpt-6-luna=0/0/10000"
@@ -82,3 +83,28 @@ async def test_a_repeated_claim_counts_once(cluster, tmp_path):
     )
     async with open_spending_log(tmp_path, cluster) as spending:
         assert await spending.add(date(2030, 1, 1), 5) == 12
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [
+        ({"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1400}, 5),
+        ({"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 2900}, 20),
+        ({"prompt_tokens": 900}, 6),
+    ],
+    ids=["thinking within the limit", "thinking past the limit", "unknown output"],
+)
+async def test_the_budget_holds_whatever_completion_tokens_says(server, usage, cost):
+    server.outage = lambda good: completion(good, usage=usage)
+    server.delay = lambda text: 0.02
+    async with workers(1, daily_budget=100):
+        await eventually(lambda: metric("budget_paused"))
+    assert 60 <= server.calls.total() * cost <= 100
+
+
+async def test_a_call_that_costs_more_than_it_reserved_is_written_down(server):
+    usage = {"prompt_tokens": 900, "completion_tokens": 2000}
+    server.outage = lambda good: completion(good, usage=usage)
+    await rate(daily_budget=100, prices=PRICES)
+    spending = FileSpendingLog(Settings().data_dir / "spending.sqlite")
+    assert await spending.add(budget.today(), 0) == 20_000_000

@@ -8,15 +8,11 @@ from neutrality.settings import Settings
 from schemas.errors import UserError
 from streams.broker.node import free_port
 from streams.cluster import Cluster
-from tests.agents.rating.helpers import TEXT, lesson, lessons, metric, rate, rate_all
+from tests.agents.rating.helpers import TEXT, lesson, lessons, metric, rate, rate_all, statuses
 from tests.support.kafka import eventually
 from tests.support.model_server import ModelServer, error
 
 OUTAGES = ["500", "503", "quota", "html", "no_choices", "disconnect", "400", "401", "404"]
-
-
-def statuses(rated):
-    return {each.texts["description"].status for each in rated}
 
 
 @pytest.mark.parametrize("outage", OUTAGES)

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from agents.rating.chat import Requests, Usage
+from agents.rating.chat import Requests
+from agents.rating.completion import Usage
 from agents.rating.protocols import load_protocol
 from agents.rating.settings import Price
 from neutrality.settings import Settings

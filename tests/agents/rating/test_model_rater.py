@@ -2,14 +2,15 @@ import asyncio
 
 import pytest
 
-from agents.rating.model_rater import TRIES
+from agents.rating.asker import TRIES
+from agents.rating.protocols.base import PROBE
 from agents.rating.rater import open_rater, rate_object
 from neutrality.settings import Settings
 from tests.agents.rating.helpers import TEXT, lesson, lessons, metric, rate, rate_all
 from tests.support.kafka import eventually
 
 PROTOCOLS = pytest.mark.parametrize("protocol", ["compact", "study"])
-UNUSABLE = ["cut_off", "cut_off_late", "fenced", "incomplete", "out_of_range", "prose", "empty"]
+UNUSABLE = ["cut_off", "cut_off_late", "incomplete", "out_of_range", "prose", "empty"]
 REFUSALS = ["refusal", "filtered", "filtered_input"]
 
 
@@ -108,7 +109,8 @@ async def test_past_the_limit_the_record_says_how_much_was_read(server):
     quality = {"description": {"chars": 300_000}}
     [rated] = await rate_all([lesson(TEXT * 100, quality=quality)], read_chars=5000)
     assert rated.texts["description"].note == "Read the first 5,000 of 300,000 characters."
-    assert rated.texts["description"].chars_read == sum(map(len, server.calls)) == 5000
+    sent = server.calls.keys() - {PROBE.text}
+    assert rated.texts["description"].chars_read == sum(map(len, sent)) == 5000
 
 
 async def test_tokens_and_cost_are_counted(server):
