@@ -116,11 +116,10 @@ class Asker:
     async def _try(self, message: str, passage: Passage, tries: range) -> Outcome:
         """One refusal outweighs other failures."""
         refusal = problem = ""
-        unusable = None
+        unusable = completion = None
         for attempt in tries:
             try:
                 completion = await self._complete(message, passage, attempt > 0)
-                unusable = "limit" if completion.at_limit else "format"
                 content = completion.whole_content()
                 rated = self._protocol.read(content, passage)
             except Refusal as error:
@@ -128,6 +127,7 @@ class Asker:
                 refusal = str(error)
             except ValueError as error:
                 metrics.MODEL_ERRORS.labels(self._model, "unusable").inc()
+                unusable = "limit" if completion and completion.at_limit else "format"
                 problem = explain(error)
                 if len(tries) > 1:
                     problem = f"no usable reply in {len(tries)} tries: {problem}"

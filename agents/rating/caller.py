@@ -72,6 +72,11 @@ class Caller:
         self._probing = asyncio.Lock()
         self._first_call = asyncio.Lock()
         self._replies = self._excess_output = 0
+        # Looking up a series takes longer than counting in it.
+        self._calls = metrics.MODEL_CALLS.labels(settings.model)
+        self._seconds = metrics.MODEL_SECONDS.labels(settings.model)
+        self._cost = metrics.COST.labels(settings.model)
+        self._tokens = {kind: metrics.TOKENS.labels(settings.model, kind) for kind in Price._fields}
         metrics.MODEL_CONCURRENCY.labels(settings.model).set_function(lambda: self._throttle.limit)
 
     async def call(self, message: str, again: bool = False) -> tuple[Request, Completion]:
@@ -143,22 +148,21 @@ class Caller:
         return await self._post(call)
 
     async def _post(self, call: _Call) -> tuple[Request, Completion]:
-        model = self._settings.model
         timeout = self._settings.model_timeout * 2 ** min(call.timeouts, MOST_DOUBLINGS)
         async with self._throttle.slot():
             request = self._requests.build(call.message, call.again)
             most = request.most_cost(self._price, 2 * self._excess_output)
             reservation = self._budget.reserve(most) if self._budget else nullcontext(Charge(most))
             async with reservation as charge:
-                metrics.MODEL_CALLS.labels(model).inc()
+                self._calls.inc()
                 try:
-                    with metrics.MODEL_SECONDS.labels(model).time():
+                    with self._seconds.time():
                         completion = await self._client.post(
                             "/chat/completions", request.body, Completion, timeout
                         )
                 except (Outage, Fault) as error:
                     kind = _ERROR_KINDS.get(type(error), "server")
-                    metrics.MODEL_ERRORS.labels(model, kind).inc()
+                    metrics.MODEL_ERRORS.labels(self._settings.model, kind).inc()
                     if isinstance(error, TimedOut):  # the server may yet finish it, and charge
                         call.timeouts += 1
                     else:
@@ -175,6 +179,6 @@ class Caller:
         charge.cost = cost if is_known else max(cost, charge.cost)
         if tokens["output"] > request.max_tokens:
             self._excess_output = max(self._excess_output, tokens["output"])
-        metrics.COST.labels(self._settings.model).inc(cost / 1e6)
+        self._cost.inc(cost / 1e6)
         for kind, count in tokens.items():
-            metrics.TOKENS.labels(self._settings.model, kind).inc(count)
+            self._tokens[kind].inc(count)

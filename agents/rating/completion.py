@@ -91,7 +91,7 @@ class _Choice(BaseModel):
 
     @property
     def endings(self) -> set[str]:
-        return {each.lower() for each in (self.finish_reason, self.native_finish_reason) if each}
+        return {(self.finish_reason or "").lower(), (self.native_finish_reason or "").lower()}
 
     @property
     def text(self) -> str:
@@ -130,8 +130,10 @@ class Completion(BaseModel):
     @property
     def thought_to_limit(self) -> bool:
         """Whether thinking took the room for the answer. Some servers show nothing of it."""
+        if not self.at_limit:
+            return False
         choice, usage = self.choices[0], self.usage
-        return self.at_limit and bool(
+        return bool(
             choice.reasoning
             or choice.reasoning_content
             or not choice.text.lstrip().startswith(("{", "`"))
