@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from pydantic_settings import NoDecode
 
 from agents.similarity.settings import GroupingSettings
+from schemas.levels import ALERT_LEVEL
 
 ALL_TIME = "all"
 _UNIT_MS = {"s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
@@ -22,6 +23,8 @@ def span_of(window: str) -> int:
 
 
 class EvaluationSettings(GroupingSettings):
+    alert_level: int = Field(default=ALERT_LEVEL, ge=0, le=4)
+    """This level or a lower one raises an alert. The levels themselves stay as they are."""
     windows: Annotated[tuple[str, ...], NoDecode, Field(max_length=8)] = (
         "24h",
         "7d",
