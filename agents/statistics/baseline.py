@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.statistics.bootstrap import Estimate, compare, estimate
+from agents.statistics.bootstrap import Estimate, difference, estimate
 from agents.statistics.confusion import Confusion, Label
 from agents.statistics.formulas import METRICS
 
@@ -25,10 +25,9 @@ def best_constant(
     and the mean for the others.
     """
     names = list(names)
-    gold = list(zip(confusion.labels, confusion.gold_counts().tolist(), strict=True))
     guesses = {name: Guess(None, Estimate(reason="there are no pairs")) for name in names}
     for guess, suited in _constants(confusion, names).items():
-        guessed = Confusion.from_cells((label, guess, count) for label, count in gold if count)
+        guessed = confusion.with_constant(guess).merged()
         for name, found in estimate(guessed, suited, seed=seed).items():
             guesses[name] = Guess(guess, found)
     return guesses
@@ -36,15 +35,9 @@ def best_constant(
 
 def against_constant(confusion: Confusion, name: str = "mae", seed: int = 0) -> Estimate:
     """The method's metric minus that of the best constant guess, on the same resamples."""
-    labels = confusion.labels
-    joint: dict[tuple[Label, Label, Label], int] = {}
     for guess in _constants(confusion, [name]):
-        for gold, predicted, count in zip(
-            confusion.gold, confusion.predicted, confusion.counts, strict=True
-        ):
-            cell = labels[gold], labels[predicted], guess
-            joint[cell] = joint.get(cell, 0) + round(count)
-    return compare(joint, [name], seed=seed)[name]
+        return difference(confusion, confusion.with_constant(guess), [name], seed=seed)[name]
+    return Estimate(reason="there are no pairs")
 
 
 def _constants(confusion: Confusion, names: list[str]) -> dict[Label, list[str]]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.statistics.confusion import Confusion, Floats, Label
+from agents.statistics.confusion import Confusion, Floats, Indices, Label
 from agents.statistics.formulas import METRICS, measure_samples, obstacle
+from agents.statistics.weights import strata
 
 RESAMPLES = 2000
 _CELLS_AT_ONCE = 80_000  # bounds the memory, and stays within the processor's cache
@@ -47,10 +48,33 @@ def compare(
     `joint` counts the items by (gold, first, second). Both methods are measured on the same
     resamples, so what they share does not widen the interval.
     """
-    names = list(names)
+    weighted = {(*cell, 1.0): count for cell, count in joint.items()}
+    return compare_weighted(weighted, names, resamples, seed)
+
+
+def compare_weighted(
+    joint: Mapping[tuple[Label, Label, Label, float], int],
+    names: Iterable[str] = METRICS,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[str, Estimate]:
+    """Like `compare`, for items that are counted by (gold, first, second, weight)."""
     cells = sorted(cell for cell in joint.items() if cell[1])
-    first = Confusion.from_cells((gold, label, count) for (gold, label, _), count in cells)
-    second = Confusion.from_cells((gold, label, count) for (gold, _, label), count in cells)
+    weights = [cell[3] for cell, _ in cells]
+    first = Confusion.from_cells(((cell[0], cell[1], count) for cell, count in cells), weights)
+    second = Confusion.from_cells(((cell[0], cell[2], count) for cell, count in cells), weights)
+    return difference(first, second, names, resamples, seed)
+
+
+def difference(
+    first: Confusion,
+    second: Confusion,
+    names: Iterable[str] = METRICS,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[str, Estimate]:
+    """Each cell must hold the same items in both."""
+    names = list(names)
     return _bootstrap(
         lambda counts: (
             measure_samples(first, counts, names) - measure_samples(second, counts, names)
@@ -86,6 +110,11 @@ def _resample(confusion: Confusion, resamples: int, seed: int) -> Iterator[Float
     random, n, cells = np.random.default_rng(seed), confusion.n, len(confusion.counts)
     batch = max(1, _CELLS_AT_ONCE // cells)
     sizes = [min(batch, resamples - done) for done in range(0, resamples, batch)]
+    if confusion.weights is not None:
+        stratum = strata(confusion.weights, confusion.counts)
+        members = [np.flatnonzero(stratum == each) for each in range(stratum.max() + 1)]
+        yield from (_within_strata(confusion.counts, members, size, random) for size in sizes)
+        return
     if n > 8 * cells:
         shares = confusion.counts / confusion.counts.sum()
         yield from (random.multinomial(n, shares, size).astype(float) for size in sizes)
@@ -95,6 +124,18 @@ def _resample(confusion: Confusion, resamples: int, seed: int) -> Iterator[Float
     for size in sizes:
         drawn = cell_of_pair[random.integers(n, size=(size, n))] + cells * np.arange(size)[:, None]
         yield np.bincount(drawn.ravel(), minlength=size * cells).reshape(size, cells).astype(float)
+
+
+def _within_strata(
+    counts: Floats, members: list[Indices], size: int, random: np.random.Generator
+) -> Floats:
+    """Rao and Wu's bootstrap: it draws one fewer, or small strata would vary too little."""
+    drawn = np.empty((size, len(counts)))
+    for cells in members:
+        n = round(counts[cells].sum())
+        taken = max(1, n - 1)
+        drawn[:, cells] = random.multinomial(taken, counts[cells] / n, size) * (n / taken)
+    return drawn
 
 
 def _with_interval(value: float, draws: Floats, pairs: int) -> Estimate:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -26,6 +26,8 @@ class Confusion:
     gold: Indices
     predicted: Indices
     counts: Floats
+    weights: Floats | None = None
+    """The sampling weight of each pair in a cell. None if all pairs weigh the same."""
 
     @classmethod
     def from_matrix(cls, counts: ArrayLike, labels: Sequence[Label] | None = None) -> Self:
@@ -43,7 +45,18 @@ class Confusion:
         return cls.from_cells((*pair, count) for pair, count in sorted(Counter(pairs).items()))
 
     @classmethod
-    def from_cells(cls, cells: Iterable[tuple[Label, Label, float]]) -> Self:
+    def from_weighted(cls, pairs: Iterable[tuple[Label, Label, float]]) -> Self:
+        """Count (gold, predicted, weight) triples."""
+        cells = sorted(Counter(pairs).items())
+        return cls.from_cells(
+            ((gold, predicted, count) for (gold, predicted, _), count in cells),
+            [weight for (_, _, weight), _ in cells],
+        )
+
+    @classmethod
+    def from_cells(
+        cls, cells: Iterable[tuple[Label, Label, float]], weights: Sequence[float] = ()
+    ) -> Self:
         """From (gold, predicted, count). A pair may come in several cells."""
         cells = list(cells)
         labels = sorted({label for gold, predicted, _ in cells for label in (gold, predicted)})
@@ -53,7 +66,29 @@ class Confusion:
             np.array([index[cell[0]] for cell in cells], dtype=np.intp),
             np.array([index[cell[1]] for cell in cells], dtype=np.intp),
             np.array([cell[2] for cell in cells], dtype=float),
+            np.array(weights, dtype=float) if len(set(weights)) > 1 else None,
         )
+
+    def with_constant(self, guess: Label) -> Self:
+        """The same cells, with one prediction for all."""
+        cells = zip(self.gold.tolist(), self.counts.tolist(), strict=True)
+        guessed = self.from_cells((self.labels[gold], guess, count) for gold, count in cells)
+        return replace(guessed, weights=self.weights)
+
+    def merged(self) -> Self:
+        """With one cell for each pair and weight, which makes resampling quicker."""
+        weights = np.ones(len(self.counts)) if self.weights is None else self.weights
+        cells = np.column_stack([self.gold, self.predicted, weights])
+        _, first, cell = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+        counts = np.bincount(cell, self.counts).astype(float)
+        kept = None if self.weights is None else weights[first]
+        return type(self)(self.labels, self.gold[first], self.predicted[first], counts, kept)
+
+    def weigh(self, counts: Floats) -> Floats:
+        """Counts of the cells times their weights, scaled so that `self.counts` still sum to n."""
+        if self.weights is None:
+            return counts
+        return np.asarray(counts * (self.weights / np.average(self.weights, weights=self.counts)))
 
     @property
     def n(self) -> int:
@@ -74,11 +109,11 @@ class Confusion:
         return np.array(self.labels, dtype=float)
 
     def gold_counts(self) -> Floats:
-        """How often each of `labels` is the gold label."""
-        return np.bincount(self.gold, self.counts, len(self.labels)).astype(float)
+        """How often each of `labels` is the gold label, with the weights."""
+        return np.bincount(self.gold, self.weigh(self.counts), len(self.labels)).astype(float)
 
     def matrix(self) -> Floats:
-        """The full matrix, gold by row. Its size is the square of the number of labels."""
+        """The plain counts, gold by row. Its size is the square of the number of labels."""
         matrix = np.zeros((len(self.labels), len(self.labels)))
         np.add.at(matrix, (self.gold, self.predicted), self.counts)
         return matrix

@@ -197,7 +197,7 @@ def obstacle(confusion: Confusion, name: str) -> str | None:
 
 def measure_samples(confusion: Confusion, counts: Floats, names: Iterable[str]) -> Floats:
     """A row for each metric and a column for each row of `counts`. NaN where undefined."""
-    samples = Samples(confusion, counts)
+    samples = Samples(confusion, confusion.weigh(counts))
     undefined = np.full(len(counts), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.array(

@@ -7,17 +7,21 @@ from agents.statistics.bootstrap import Estimate
 from agents.statistics.confusion import Confusion
 from schemas.levels import ALERT_LEVEL
 
-_Z = NormalDist().inv_cdf(0.975)
+Z = NormalDist().inv_cdf(0.975)
 
 
 def share(part: float, whole: float, if_empty: str = "there are no items") -> Estimate:
     """With Wilson's interval: alerts are rare, and a bootstrap would call 3 of 3 certain."""
     if not whole:
         return Estimate(reason=if_empty)
-    centre = part + _Z**2 / 2
-    reach = _Z * sqrt(part * (whole - part) / whole + _Z**2 / 4)
-    low, high = ((centre + sign * reach) / (whole + _Z**2) for sign in (-1, 1))
-    return Estimate(part / whole, low if part else 0.0, high if part < whole else 1.0)
+    return Estimate(part / whole, *wilson(part / whole, whole))
+
+
+def wilson(value: float, size: float) -> tuple[float, float]:
+    centre = value * size + Z**2 / 2
+    reach = Z * sqrt(max(0.0, value * (1 - value)) * size + Z**2 / 4)
+    low, high = ((centre + sign * reach) / (size + Z**2) for sign in (-1, 1))
+    return low if value else 0.0, high if value < 1 else 1.0
 
 
 def alert_quality(confusion: Confusion, level: float = ALERT_LEVEL) -> dict[str, Estimate]:

@@ -23,6 +23,7 @@ _COMMANDS = (
     "rate",
     "score",
     "evaluate",
+    "compare",
     "sample",
     "calibrate",
     "train",

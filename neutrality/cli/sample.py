@@ -11,8 +11,14 @@ def sample(
     ],
     size: Annotated[int, typer.Option("--size", "-n", min=1, help="How many to draw.")] = 2000,
     seed: Annotated[int, typer.Option(help="The same seed draws the same objects.")] = 0,
+    at_random: Annotated[
+        bool, typer.Option("--random", help="Give every object the same chance.")
+    ] = False,
 ) -> None:
-    """Draw objects with both texts and a score, evenly by score and discipline."""
+    """Draw objects with both texts and a score, evenly by score and discipline.
+
+    Each row gets a weight: the number of objects that it stands for.
+    """
     from neutrality.files.output import write_line
     from neutrality.files.problems import Problems
     from neutrality.reports.sampling import draw_sample
@@ -21,7 +27,7 @@ def sample(
     dropped: Counter[str] = Counter()
     drawn = 0
     with Problems() as problems:
-        for row in draw_sample(file, problems, size, seed, dropped):
+        for row in draw_sample(file, problems, size, seed, at_random, dropped):
             write_line(row)
             drawn += 1
         causes = ", ".join(f"{count:,} {cause}" for cause, count in dropped.most_common())
@@ -29,3 +35,4 @@ def sample(
         if not drawn:
             raise UserError(summary)
         typer.echo(summary, err=True)
+        typer.echo("Rate it with `--keep weight`, so that `evaluate` gets the weights.", err=True)

@@ -1,1 +1,1 @@
-"""Validation on files: methods against a gold column, and the study's sample."""
+"""Validation on files: methods against a gold column, two runs compared, and the sample."""

@@ -5,16 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from math import ceil
 from typing import NamedTuple
 from unicodedata import normalize
 
 from agents.statistics import Label
 from neutrality.files.problems import Problems
-from neutrality.files.row import Place, Row, column_key, is_missing, read_number
-from neutrality.files.rows import read_rows
-from neutrality.reports.details import Details, read_details
-from schemas.levels import read_level
+from neutrality.files.row import is_missing, read_number
+from neutrality.reports.details import Details, Source
+from neutrality.reports.records import Columns, Record
+from neutrality.reports.sampling import WEIGHT
+from schemas.errors import UserError
+from schemas.levels import ALERT_LEVEL, LEVELS, read_level
 
 NO_GROUP = "(none)"
 _LARGEST = 1e50  # variances are multiplied, and must stay finite
@@ -23,9 +25,23 @@ _LARGEST = 1e50  # variances are multiplied, and must stay finite
 class Item(NamedTuple):
     gold: Label | None
     predicted: tuple[Label | None, ...]
-    """One for each method."""
+    """One for each method, like `levels` and `sources`."""
+    levels: tuple[int | None, ...]
+    """The predictions as whole levels, if they are numbers."""
+    sources: tuple[Source | None, ...]
+    weight: float
     groups: tuple[str, ...]
+    from_queue: bool
     details: Details | None
+
+    @property
+    def is_low(self) -> bool:
+        level = nearest_level(self.gold)
+        return level is not None and level <= ALERT_LEVEL
+
+    def alerts(self, method: int, threshold: int) -> bool:
+        level = self.levels[method]
+        return level is not None and level <= threshold
 
 
 @dataclass(frozen=True)
@@ -33,9 +49,20 @@ class Dataset:
     gold: str
     methods: tuple[str, ...]
     by: str | None
+    weight: str | None
+    """The column of the weights, if there are any."""
     items: list[Item]
     """Those with a gold label."""
-    without_gold: int
+    unlabelled: list[Item]
+
+    @property
+    def without_gold(self) -> int:
+        return len(self.unlabelled)
+
+    @cached_property
+    def from_queue(self) -> int:
+        """The gold labels that were given on the editors' lists, which hold mostly alerts."""
+        return sum(item.from_queue for item in self.items)
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -47,6 +74,17 @@ class Dataset:
         """The labels, if they are numbers."""
         return [label for label in self.labels if not isinstance(label, str)]
 
+    @property
+    def is_editors_scale(self) -> bool:
+        numbers = self.numbers
+        return bool(numbers) and numbers[0] >= LEVELS[0] and numbers[-1] <= LEVELS[-1]
+
+    @property
+    def has_alerts(self) -> bool:
+        """Labels that never pass 2 are more likely another scale, such as 0 and 1."""
+        is_rated = any(source for item in self.items for source in item.sources)
+        return self.is_editors_scale and (self.numbers[-1] > ALERT_LEVEL or is_rated)
+
     @cached_property
     def groups(self) -> dict[str | None, list[Item]]:
         """All items under None, and then each group's."""
@@ -57,54 +95,57 @@ class Dataset:
         return {None: self.items} | dict(sorted(groups.items()))
 
 
-def read_dataset(
-    path: Path,
-    problems: Problems,
-    gold: str,
-    methods: Sequence[str],
-    by: str | None = None,
-    allowed: Sequence[str] = (),
-    with_details: bool = False,
+def nearest_level(label: Label | None) -> int | None:
+    """A half goes down, as in the default rule."""
+    return None if label is None or isinstance(label, str) else ceil(label - 0.5)
+
+
+def label_records(
+    records: Sequence[Record], problems: Problems, columns: Columns, allowed: Sequence[str] = ()
 ) -> Dataset:
     """A value that is no label becomes a problem, and counts as missing."""
-    columns = [gold, *methods]
-    rows: list[tuple[Place, list[str | None], tuple[str, ...], Details | None]] = []
-    spellings: dict[str, str] = {}
-    for row in read_rows(path, problems, columns=[*columns, by] if by else columns):
-        cells = [_cell(row, column, problems) for column in columns]
-        details = read_details(row, methods) if with_details else None
-        rows.append((row.place, cells, _groups(row.get(by), spellings) if by else (), details))
-
-    texts = Counter(cell for _, cells, _, _ in rows for cell in cells if cell is not None)
+    cells = [cell for record in records for cell in (record.gold, *record.predicted)]
+    texts = Counter(cell.text for cell in cells if cell.text is not None)
     read = _number if _are_numbers(Counter(allowed) or texts) else _category
     labels, causes = _labels(texts, read, allowed)
-    items = []
-    for place, cells, groups, details in rows:
-        for column, cell in zip(columns, cells, strict=True):
-            if cell in causes:
-                problems.add(place, f"{column}: {causes[cell]}")
-        gold_label, *predicted = map(labels.get, cells)
-        if gold_label is not None:
-            items.append(Item(gold_label, tuple(predicted), groups, details))
-    return Dataset(gold, tuple(methods), by, items, len(rows) - len(items))
+    for cell in cells:
+        if cell.text in causes:
+            problems.add(cell.place, f"{cell.column}: {causes[cell.text]}")
+    has_weights = any(record.weight is not None for record in records)
+    spellings: dict[str, str] = {}
+    items: list[Item] = []
+    unlabelled: list[Item] = []
+    for record in records:
+        gold = labels.get(record.gold.text)
+        if has_weights and gold is not None and record.weight is None:
+            problems.add(record.gold.place, f"{columns.weight}: empty, though other rows have one")
+            continue
+        predicted = tuple(labels.get(cell.text) for cell in record.predicted)
+        levels = tuple(
+            nearest_level(label) if label is None or cell.level is None else cell.level
+            for cell, label in zip(record.predicted, predicted, strict=True)
+        )
+        item = Item(
+            gold,
+            predicted,
+            levels,
+            tuple(cell.source for cell in record.predicted),
+            record.weight or 1.0,
+            _groups(record.groups, spellings) if columns.by else (),
+            record.from_queue,
+            record.details,
+        )
+        (unlabelled if gold is None else items).append(item)
+    if not items:
+        raise UserError(f"No row has a label in the column {columns.gold!r}.")
+    if not has_weights and columns.weight not in (None, WEIGHT):
+        raise UserError(f"No row has a weight in the column {columns.weight!r}.")
+    weight = columns.weight if has_weights else None
+    return Dataset(columns.gold, tuple(columns.methods), columns.by, weight, items, unlabelled)
 
 
-def _cell(row: Row, column: str, problems: Problems) -> str | None:
-    value = row.get(column)
-    if isinstance(value, list | dict):
-        problems.add(row, f"{column}: a list or an object is no label")
-        return None
-    if value is None:
-        # Among categories, "none" is a name like any other.
-        written = row.fields.get(column_key(column))
-        return "none" if isinstance(written, str) and written.strip().lower() == "none" else None
-    return str(value)
-
-
-def _groups(value: object, spellings: dict[str, str]) -> tuple[str, ...]:
+def _groups(names: Sequence[str], spellings: dict[str, str]) -> tuple[str, ...]:
     """An item with several disciplines, say, counts in each. A group keeps its first spelling."""
-    values = value if isinstance(value, list) else [value]
-    names = (" ".join(str(each).split()) for each in values if not is_missing(each))
     return tuple({spellings.setdefault(_category(name), name) for name in names}) or (NO_GROUP,)
 
 
@@ -158,3 +199,11 @@ def _number(text: str) -> float | None:
 
 def _category(text: str) -> str:
     return " ".join(normalize("NFC", text).lower().split())
+
+
+def same_label(first: str, second: str) -> bool:
+    """One file may have `4`, and the other `4,0` or the level's caption."""
+    try:
+        return _number(first) == _number(second)
+    except ValueError:
+        return _category(first) == _category(second)

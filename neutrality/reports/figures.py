@@ -8,17 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.statistics import METRICS, RELIABLE_ALPHA, Estimate, Label
-from neutrality.reports import wording
-from neutrality.reports.dataset import Dataset
+from neutrality.reports.dataset import Dataset, Item, nearest_level
 from neutrality.reports.details import Details, Reason
-from neutrality.reports.results import MOST_MATRIX_LABELS, Result, pairs
+from neutrality.reports.results import MOST_MATRIX_LABELS, Result
+from neutrality.reports.wording import Wording
 from schemas.enriched import TEXT_KINDS
+from schemas.levels import LEVELS
 
 SPECIAL_GAP = 2
-_ALERT_MEANINGS = {
-    "alert_precision": "Share of the alerts (2 or less) that the gold label confirms.",
-    "alert_recall": "Share of the gold labels of 2 or less that raise an alert.",
-}
 
 
 class Mark(NamedTuple):
@@ -29,7 +26,6 @@ class Mark(NamedTuple):
 
 class Panel(NamedTuple):
     name: str
-    meaning: str
     better: str
     marks: list[Mark]
     ticks: list[float]
@@ -39,22 +35,20 @@ class Panel(NamedTuple):
         return f"{100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.1f}%"
 
 
-def panel(name: str, results: list[Result]) -> Panel | None:
-    """None if the metric is defined for no result."""
-    marks = [
-        Mark(each, (each.metrics | each.alert)[name], guess.estimate.value if guess else None)
-        for each in results
-        for guess in [each.baseline.get(name)]
-    ]
+def panels(results: list[Result]) -> list[Panel]:
+    """One for each metric that is defined for some result."""
+    return [found for name in METRICS if (found := _panel(name, results))]
+
+
+def _panel(name: str, results: list[Result]) -> Panel | None:
+    marks = [Mark(each, each.metrics[name], each.baseline[name].estimate.value) for each in results]
     values = [v for mark in marks for v in mark.estimate[:3] if v is not None]
     if not values:
         return None
     values += [mark.constant for mark in marks if mark.constant is not None]
-    metric = METRICS.get(name)
-    better = metric.better if metric else "higher"
+    better = METRICS[name].better
     return Panel(
         name,
-        metric.meaning if metric else _ALERT_MEANINGS[name],
         better,
         marks,
         _ticks(min(0, *values), max(1 if better == "higher" else 0, *values)),
@@ -72,44 +66,48 @@ def _ticks(low: float, high: float, most: int = 4) -> list[float]:
 
 
 class Classes(NamedTuple):
-    """The labels as rows and columns. Too many numbers are put into ranges."""
+    """The labels as rows and columns."""
 
     names: list[str]
     position: Callable[[Label], int]
+    are_levels: bool = False
+
+    def positions(self, item: Item) -> list[int | None]:
+        """The gold label's, and then each prediction's."""
+        labels = (item.gold, *(item.levels if self.are_levels else item.predicted))
+        return [None if label is None else self.position(label) for label in labels]
 
 
-def classes(dataset: Dataset) -> Classes | None:
-    """None if there are too many categories to draw."""
+def classes(dataset: Dataset, words: Wording) -> Classes | None:
+    """Decimals count under their level, or the nearest round number. None for too many classes."""
     labels, numbers = dataset.labels, dataset.numbers
-    if len(labels) <= (12 if any(each % 1 for each in numbers) else MOST_MATRIX_LABELS):
-        return Classes(list(map(wording.label, labels)), labels.index)
+    has_decimals = any(each % 1 for each in numbers)
+    if has_decimals and dataset.has_alerts:
+        return Classes(list(map(str, LEVELS)), lambda label: nearest_level(label) or 0, True)
+    if len(labels) <= (12 if has_decimals else MOST_MATRIX_LABELS):
+        return Classes(list(map(words.label, labels)), labels.index)
     if not numbers:
         return None
-    edges = _ticks(numbers[0], numbers[-1], most=6)
+    centres = np.array(_ticks(numbers[0], numbers[-1], most=6))
     return Classes(
-        [f"≤ {edge:g}" for edge in edges],
-        lambda label: min(int(np.searchsorted(edges, float(label))), len(edges) - 1),
+        [f"≈ {words.format(centre, 'g')}" for centre in centres],
+        lambda label: int(abs(centres - float(label)).argmin()),
     )
 
 
 def matrix(dataset: Dataset, method: int, by: Classes) -> list[list[int]]:
-    counts = [[0] * len(by.names) for _ in by.names]
-    for (gold, predicted), count in Counter(pairs(dataset.items, method)).items():
-        counts[by.position(gold)][by.position(predicted)] += count
-    return counts
+    cells = Counter((at[0], at[method + 1]) for at in map(by.positions, dataset.items))
+    indices = range(len(by.names))
+    return [[cells[gold, predicted] for predicted in indices] for gold in indices]
 
 
 def distributions(dataset: Dataset, by: Classes) -> list[tuple[str, list[int]]]:
     """How often the gold column and each method give each class."""
-    rows = [(item.gold, *item.predicted) for item in dataset.items]
-    found = []
-    for column, name in enumerate((dataset.gold, *dataset.methods)):
-        counts = [0] * len(by.names)
-        for label, count in Counter(row[column] for row in rows).items():
-            if label is not None:
-                counts[by.position(label)] += count
-        found.append((name, counts))
-    return found
+    columns = map(Counter, zip(*map(by.positions, dataset.items), strict=True))
+    return [
+        (name, [counts[position] for position in range(len(by.names))])
+        for name, counts in zip((dataset.gold, *dataset.methods), columns, strict=True)
+    ]
 
 
 class Spread(NamedTuple):
@@ -143,10 +141,10 @@ def special_cases(dataset: Dataset, method: int) -> list[SpecialCase]:
     """The widest gap first."""
     cases = [
         SpecialCase(details, gold, predicted, details.reasons[method])
-        for gold, labels, _, details in dataset.items
-        if details
-        and isinstance(gold, int | float)
-        and isinstance(predicted := labels[method], int | float)
+        for item in dataset.items
+        if (details := item.details)
+        and isinstance(gold := item.gold, int | float)
+        and isinstance(predicted := item.predicted[method], int | float)
         and round(abs(gold - predicted), 9) >= SPECIAL_GAP
     ]
     return sorted(cases, key=lambda case: -abs(case.gold - case.predicted))

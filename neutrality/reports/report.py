@@ -1,58 +1,73 @@
 """The results as one HTML file that loads nothing and runs no script."""
 
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from agents.statistics import RELIABLE_ALPHA, RESAMPLES
-from neutrality.reports import figures, wording
+from agents.text.translations import say
+from neutrality.files.row import Place
+from neutrality.reports import figures
+from neutrality.reports.comparison import Comparison
+from neutrality.reports.cost import raters
 from neutrality.reports.dataset import Dataset
-from neutrality.reports.results import Result
+from neutrality.reports.results import LEAST_PAIRS, Options, Result
+from neutrality.reports.wording import Wording
 from schemas.errors import UserError
+from schemas.levels import ALERT_LEVEL, CAPTIONS
 
-MOST_SPECIAL_CASES = 500
-_HEADLINE = ("mae", "alpha_interval", "accuracy", "f1_macro", "precision_macro", "recall_macro")
+MOST_CASES = 500
+MOST_PLOTTED_GROUPS = 6
 
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
-    "number": wording.number,
-    "interval": wording.interval,
-    "label": wording.label,
-    "count": "{:,.0f}".format,
-}
 
 
-def write_report(target: Path, source: str, dataset: Dataset, results: list[Result]) -> None:
-    overall = [result for result in results if result.group is None]
-    grouped = [result for result in results if result.group is not None]
-    alpha = "alpha_interval" if dataset.numbers else "alpha_nominal"
-    headline = [alpha if name == "alpha_interval" else name for name in _HEADLINE]
-    headline += overall[0].alert
-    others = [name for name in overall[0].metrics if name not in headline]
-
-    def panels(names: list[str], shown: list[Result]) -> list[figures.Panel]:
-        return [panel for name in names if (panel := figures.panel(name, shown))]
-
+def write_report(
+    target: Path,
+    files: Sequence[Path],
+    rejected: Sequence[Place],
+    dataset: Dataset,
+    results: list[Result],
+    options: Options,
+    comparison: Comparison | None = None,
+) -> None:
+    count = len(dataset.methods)
+    overall, grouped = results[:count], results[count:]
+    plotted = grouped if len(grouped) <= MOST_PLOTTED_GROUPS * count else []
+    language = options.language
+    words = Wording(language)
     page = _TEMPLATES.get_template("report.html").render(
-        source=source,
+        w=words,
+        say=words.say,
+        files=list(dict.fromkeys(file.name for file in files)),
+        rejected=[place._replace(file=Path(place.file).name) for place in rejected],
+        date=datetime.now(UTC).strftime(say(language, "time_format")),
         dataset=dataset,
+        options=options,
+        comparison=comparison,
         overall=overall,
-        alpha=alpha,
-        panels=(panels(headline, overall), panels(others, overall)),
-        group_panels=(panels(headline, grouped), panels(others, grouped)),
-        classes=figures.classes(dataset),
+        grouped=grouped,
+        raters=[raters(dataset.items, method) for method in range(count)],
+        panels=figures.panels(overall),
+        group_panels=figures.panels(plotted),
+        classes=figures.classes(dataset, words),
         figures=figures,
+        captions=CAPTIONS[language],
+        low_level=ALERT_LEVEL,
+        least_pairs=LEAST_PAIRS,
         resamples=RESAMPLES,
         reliable_alpha=RELIABLE_ALPHA,
-        most_cases=MOST_SPECIAL_CASES,
+        most_cases=MOST_CASES,
     )
     try:
-        target.write_text(page, encoding="utf-8")
+        target.write_text(page, encoding="utf-8", errors="replace")
     except OSError as error:
         raise UserError(f"Cannot write {target}: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""The study's sample: its filter, and its round-robin draw over score and discipline."""
+"""The study's sample: its filter, its round-robin draw over score and discipline, and weights."""
 
 import hashlib
 from collections import Counter
@@ -14,6 +14,8 @@ from neutrality.files.spool import Spool
 from schemas.enriched import MIN_TEXT_CHARS, TEXT_KINDS
 from schemas.incoming import LearningObject
 
+WEIGHT = "weight"
+
 
 class Candidate(NamedTuple):
     lot: bytes
@@ -24,9 +26,9 @@ class Candidate(NamedTuple):
 
 
 def draw_sample(
-    path: Path, problems: Problems, size: int, seed: int, dropped: Counter[str]
+    path: Path, problems: Problems, size: int, seed: int, at_random: bool, dropped: Counter[str]
 ) -> Iterator[Any]:
-    """The drawn rows, in the order of the draw. `dropped` counts the unfit rows by cause."""
+    """The drawn rows with their weights, in the order of the draw. `dropped` counts by cause."""
     candidates: dict[str, Candidate] = {}
     # The rows wait on disk: a whole repository's texts would not fit into memory.
     with Spool[dict[str, Any]]() as spool:
@@ -40,8 +42,28 @@ def draw_sample(
             discipline = next(iter(found.disciplines), "").casefold()
             key = spool.add(_output(row, found))
             candidates[found.id] = Candidate(lot, (found.editorial_score, discipline), key)
-        for candidate in _round_robin(sorted(candidates.values()))[:size]:
-            yield spool.get(candidate.key)
+        drawn = draw(list(candidates.values()), size, at_random)
+        if unseen := len(candidates) - round(sum(drawn.values())):
+            dropped["with a score that so small a sample misses, which no weight covers"] = unseen
+        for candidate, weight in drawn.items():
+            yield spool.get(candidate.key) | {WEIGHT: weight}
+
+
+def draw(candidates: list[Candidate], size: int, at_random: bool) -> dict[Candidate, float]:
+    """Each drawn candidate, with the number of candidates that it stands for."""
+    shuffled = sorted(candidates)
+    if at_random:
+        return {each: max(1.0, len(shuffled) / size) for each in shuffled[:size]}
+    drawn = _round_robin(shuffled)[:size]
+    present, taken = (Counter(each.stratum for each in some) for some in (shuffled, drawn))
+    # A discipline of which nothing was drawn is stood for by the others with its score.
+    with_score = Counter(each.stratum[0] for each in shuffled)
+    reached = Counter(each.stratum[0] for each in shuffled if each.stratum in taken)
+    weights = {
+        stratum: present[stratum] / count * (with_score[stratum[0]] / reached[stratum[0]])
+        for stratum, count in taken.items()
+    }
+    return {each: weights[each.stratum] for each in drawn}
 
 
 def _objects(path: Path, problems: Problems) -> Iterator[tuple[Row, LearningObject]]:
