@@ -12,7 +12,7 @@ from neutrality.files.row import Place
 from neutrality.reports import figures
 from neutrality.reports.comparison import Comparison
 from neutrality.reports.cost import raters
-from neutrality.reports.dataset import Dataset
+from neutrality.reports.dataset import NO_GROUP, Dataset
 from neutrality.reports.results import LEAST_PAIRS, Options, Result
 from neutrality.reports.wording import Wording
 from schemas.errors import UserError
@@ -61,6 +61,7 @@ def write_report(
         classes=figures.classes(dataset, words),
         figures=figures,
         captions=CAPTIONS[language],
+        no_group=NO_GROUP,
         low_level=ALERT_LEVEL,
         least_pairs=LEAST_PAIRS,
         resamples=RESAMPLES,

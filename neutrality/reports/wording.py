@@ -38,8 +38,9 @@ class Wording:
         if share is None:
             return "–"
         part = whole * share
-        is_near_an_end = 1e-9 < min(abs(part), whole - abs(part)) <= 0.5
-        return self.format(part, "z,.2f" if is_near_an_end else "z,.0f")
+        to_an_end = min(abs(part), whole - abs(part))
+        decimals = 0 if to_an_end > 0.5 or to_an_end < 1e-9 else 1 if to_an_end > 0.05 else 3
+        return self.format(part, f"z,.{decimals}f")
 
     def interval(self, estimate: Estimate) -> str:
         if estimate.low is None:

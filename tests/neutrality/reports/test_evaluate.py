@@ -31,7 +31,7 @@ def results(content, *options):
 
 
 def report(content, *options):
-    assert evaluate(content, "--report", "r.html", *options).exception is None
+    assert evaluate(content, "--report", "r.html", "--language", "en", *options).exception is None
     return Path("r.html").read_text()
 
 
@@ -120,8 +120,8 @@ def test_the_report_shows_special_cases_as_text_and_loads_nothing():
     ("rows", "shown"),
     [
         ([(4, 4)], "too few pairs"),
-        ([(4, None), (2, None)], "there are no pairs"),
-        ([(n % 6, n / 41) for n in range(200)], "≤ 5"),
+        ([(4, None), (2, None)], "too few pairs"),
+        ([(n % 60, n / 4.1) for n in range(200)], "≈ 50"),
         ([(f"class {n % 30}", f"class {n % 29}") for n in range(90)], "alpha_nominal"),
     ],
     ids=["one pair", "no pairs", "continuous", "many categories"],

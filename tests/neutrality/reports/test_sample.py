@@ -33,7 +33,7 @@ def test_the_filter_says_what_it_left_out():
     kept = [item(1, score=0), item(2, description="x" * 60, own="column")]
     unfit = [item(3, score=None), item(4, full_text=""), item(5, description="x" * 59)]
     drawn, run = sample([item(1), *kept, *unfit])
-    assert sorted(drawn, key=lambda row: row["id"]) == kept
+    assert sorted(drawn, key=lambda row: row["id"]) == [row | {"weight": 1} for row in kept]
     for cause in ("1 without a score", "1 without a full_text", "1 with a description under 60"):
         assert cause in run.stderr
     assert sample(unfit)[1].returncode == 1
@@ -49,6 +49,26 @@ def test_the_draw_is_even_and_depends_on_the_seed_alone():
     assert drawn != sample(rows, "--size", 20, "--seed", 1)[0]
 
 
+def test_a_weight_is_the_number_of_objects_that_a_row_stands_for():
+    strata = [(5, "Kunst")] * 60 + [(5, "Sport")] * 20 + [(1, "Kunst")] * 2
+    rows = [item(number, *stratum) for number, stratum in enumerate(strata)]
+
+    def weights(*options):
+        drawn, _ = sample(rows, *options)
+        return Counter((row["editorial_score"], row["weight"]) for row in drawn)
+
+    assert weights("--size", 10) == {(5, 15): 4, (5, 5): 4, (1, 1): 2}
+    at_random = weights("--size", 41, "--random")
+    assert ({weight for _, weight in at_random}, at_random.total()) == ({2}, 41)
+
+
+def test_a_sample_with_fewer_rows_than_strata_says_what_it_cannot_stand_for():
+    rows = [item(number, 4 + number % 2, f"Fach {number}") for number in range(20)]
+    [drawn], run = sample(rows, "--size", 1)
+    assert drawn["weight"] == 10
+    assert "10 with a score that so small a sample misses" in run.stderr
+
+
 def test_the_manuals_recipe_repeats_the_study():
     recipe = re.search(r"## Repeating the study.*?```sh\n(.*?)```", MANUAL.read_text(), re.S)[1]
     # The test server gives level 4, or the level of a marker.
@@ -62,8 +82,9 @@ def test_the_manuals_recipe_repeats_the_study():
             text=True,
         )
     assert run.returncode == 0, run.stderr
-    assert re.findall(r"  mae +(\S+) +\[", run.stdout)[:2] == ["0.250", "0.750"]
-    assert "texts.full_text.level: 1 of 4 pairs" in Path("study.html").read_text()
+    assert re.findall(r"\n  mae +(\S+) ", run.stdout)[:2] == ["0.250", "0.750"]
+    assert "weighted by the column “weight”: 4 rows" in run.stdout
+    assert "texts.full_text.level: 1 von 4 Paaren" in Path("study.html").read_text()
 
 
 def test_a_bad_score_is_a_bad_row():
