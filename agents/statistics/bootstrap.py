@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.statistics.confusion import Confusion, Floats, Indices, Label
 from agents.statistics.formulas import METRICS, measure_samples, obstacle
-from agents.statistics.weights import strata
+from agents.statistics.weights import strata, tail
 
 RESAMPLES = 2000
 _CELLS_AT_ONCE = 80_000  # bounds the memory, and stays within the processor's cache
@@ -97,10 +97,11 @@ def _bootstrap(
         return {name: Estimate(reason=reason) for name, reason in obstacles.items()}
     values = statistic(confusion.counts[None]).ravel().tolist()
     draws = np.hstack([statistic(counts) for counts in _resample(confusion, resamples, seed)])
+    beyond = 0.025 if confusion.weights is None else tail(confusion.weights, confusion.counts)
     return {
         name: Estimate(reason=reason or METRICS[name].undefined_when)
         if isnan(value)
-        else _with_interval(value, drawn, confusion.n)
+        else _with_interval(value, drawn, confusion.n, beyond)
         for (name, reason), value, drawn in zip(obstacles.items(), values, draws, strict=True)
     }
 
@@ -138,11 +139,11 @@ def _within_strata(
     return drawn
 
 
-def _with_interval(value: float, draws: Floats, pairs: int) -> Estimate:
+def _with_interval(value: float, draws: Floats, pairs: int, beyond: float) -> Estimate:
     defined = draws[~np.isnan(draws)]
     if pairs < 2 or not len(defined):
         return Estimate(value, reason="there are too few pairs for an interval")
-    low, high = np.quantile(defined, [0.025, 0.975]).tolist()
+    low, high = np.quantile(defined, [beyond, 1 - beyond]).tolist()
     if len(defined) < 0.975 * len(draws):  # more is missing than one tail holds
         reason = "the interval leaves out the resamples in which the labels do not vary"
         return Estimate(value, low, high, reason)

@@ -21,6 +21,20 @@ def effective_size(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum()) if len(weights) else 0.0
 
 
+def tail(weights: Floats, counts: Floats) -> float:
+    """The share of resamples that lies beyond each end of a 95% interval.
+
+    A few heavy strata make the spread itself unsure, so this is less than 2.5%: Hesterberg's
+    expanded percentile, with Satterthwaite's degrees of freedom.
+    """
+    from scipy.special import ndtr, stdtrit  # slow to import
+
+    stratum = strata(weights, counts)
+    shares, sizes = np.bincount(stratum, counts * weights**2), np.bincount(stratum, counts)
+    freedom = shares.sum() ** 2 / (shares**2 / np.maximum(sizes - 1, 1)).sum()
+    return float(ndtr(stdtrit(freedom, 0.025)))
+
+
 def covariance(first: Floats, second: Floats, stratum: Indices) -> float:
     """Of two sums over the items, from one draw of the sample to the next."""
     sizes = np.bincount(stratum)

@@ -1,6 +1,10 @@
+from statistics import NormalDist
+
+import numpy as np
 import pytest
 
 from agents.statistics import AlertSample, Confusion, best_constant, estimate, share
+from agents.statistics.weights import tail
 from benchmarks.coverage import coverage
 
 
@@ -17,6 +21,11 @@ def test_a_weight_counts_like_repeated_rows_but_adds_no_certainty():
     assert weighted.n == 60
     assert best_constant(weighted)["mae"].label == 5
     assert best_constant(weighted)["mae"].estimate.value == pytest.approx(20 / 30)
+
+
+def test_a_small_heavy_stratum_widens_the_interval_to_students():
+    beyond = tail(np.array([1000.0, 1.0]), np.array([11.0, 500.0]))
+    assert NormalDist().inv_cdf(beyond) == pytest.approx(-2.228, abs=0.001)  # 10 degrees of freedom
 
 
 def test_equal_weights_give_wilsons_intervals():

@@ -70,7 +70,11 @@ def test_a_sample_with_fewer_rows_than_strata_says_what_it_cannot_stand_for():
 
 
 def test_the_manuals_recipe_repeats_the_study():
-    recipe = re.search(r"## Repeating the study.*?```sh\n(.*?)```", MANUAL.read_text(), re.S)[1]
+    study, comparing = (
+        re.search(rf"## {heading}.*?```sh\n(.*?)```", MANUAL.read_text(), re.S)[1]
+        for heading in ("Repeating the study", "Comparing two runs")
+    )
+    recipe = f"{study}cp rated.jsonl other.jsonl\n{comparing}"
     # The test server gives level 4, or the level of a marker.
     slanted = item(9, score=5, full_text=f"{TEXT} #L2")
     Path("export.jsonl").write_text(lines([*map(item, range(3)), slanted, item(10, score=None)]))
@@ -83,6 +87,7 @@ def test_the_manuals_recipe_repeats_the_study():
         )
     assert run.returncode == 0, run.stderr
     assert re.findall(r"\n  mae +(\S+) ", run.stdout)[:2] == ["0.250", "0.750"]
+    assert re.findall(r"Flipped: (\d+)", run.stdout) == ["0", "1"]
     assert "weighted by the column “weight”: 4 rows" in run.stdout
     assert "texts.full_text.level: 1 von 4 Paaren" in Path("study.html").read_text()
 
