@@ -24,6 +24,7 @@ _COMMANDS = (
     "score",
     "export",
     "evaluate",
+    "compare",
     "sample",
     "calibrate",
     "train",
