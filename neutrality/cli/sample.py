@@ -35,4 +35,3 @@ def sample(
         if not drawn:
             raise UserError(summary)
         typer.echo(summary, err=True)
-        typer.echo("Rate it with `--keep weight`, so that `evaluate` gets the weights.", err=True)

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import aclosing
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,8 +53,9 @@ async def rate_file(
 ) -> None:
     """Writes the scores to standard output, or else an export's rows to `out`."""
     _check_kept(keep, NeutralityScore.model_fields)
+    jobs = _jobs(path, keep, problems, retry_fetches=False)
     if out is None:
-        await _rate(settings, path, keep, problems, _print)
+        await _rate(settings, jobs, problems, _print)
         return
 
     from agents.evaluation.reader import exported_alone
@@ -63,7 +65,8 @@ async def rate_file(
 
     _check_kept(keep, COLUMNS)
     # The file is opened first, so that a wrong path costs no model calls.
-    with open_export(out, path, list(dict.fromkeys(map(column_key, keep)))) as export:
+    first = list(islice(jobs, 1))
+    with open_export(out, path, [column for job in first for column in job.kept]) as export:
 
         def write(done: Iterable[_Done]) -> None:
             for score, kept in done:
@@ -72,13 +75,13 @@ async def rate_file(
                     row_of(exported_alone(score, settings.alert_level), settings.language) | kept
                 )
 
-        await _rate(settings, path, keep, problems, write)
+        await _rate(settings, chain(first, jobs), problems, write)
         if not export.count:
             raise UserError(f"No row was rated, so {out} was not written.")
 
 
 async def _rate(
-    settings: Settings, path: Path, keep: Sequence[str], problems: Problems, write: _Write
+    settings: Settings, jobs: Iterator[_Job], problems: Problems, write: _Write
 ) -> None:
     # `enrich` should not wait for these to load.
     from agents.rating.rater import open_rater, rate_object
@@ -97,7 +100,6 @@ async def _rate(
                 return score(await rate_object(rater, enriched), rule)
 
         print(f"Rater: {rater.name}. Rule: {rule.label}.", file=sys.stderr)
-        jobs = _jobs(path, keep, problems, retry_fetches=False)
         concurrency = settings.enrichment_concurrency + settings.rating_concurrency
         await _run(jobs, rate, concurrency, "Rated", problems, write)
 
@@ -125,7 +127,10 @@ def _jobs(
             if is_enriched and (given.full_text or not retry_fetches):
                 fields = {name: value for name, value in row.fields.items() if value is not None}
                 given = EnrichedObject.model_validate(fields | vars(given))
-            yield _Job(row.place, given, {column_key(each): row.get(each) for each in keep})
+            # Without its weights, a sample from `sample` would pass for the whole catalogue.
+            is_sampled = isinstance(row.fields.get("weight"), int | float)
+            kept = [*keep, "weight"] if is_sampled else keep
+            yield _Job(row.place, given, {column_key(each): row.get(each) for each in kept})
 
 
 async def _run(

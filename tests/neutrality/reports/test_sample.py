@@ -6,6 +6,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.support.command import neutrality
 from tests.support.model_server import ModelServer
 
@@ -96,3 +98,13 @@ def test_a_bad_score_is_a_bad_row():
     drawn, run = sample([item(1), item(2, score=7)])
     assert ([row["id"] for row in drawn], run.returncode) == (["o1"], 1)
     assert "line 2: editorial_score: '7' is not a score from 0 to 5\n" in run.stderr
+
+
+@pytest.mark.parametrize("out", [None, "rated.csv"])
+def test_rate_passes_a_samples_weights_on(tmp_path, out):
+    text = "Das Arbeitsblatt übt das Rechnen mit Brüchen und enthält alle Lösungen."
+    row = json.dumps({"id": "a", "description": text, "editorial_score": 4, "weight": 12.5})
+    rated = neutrality("rate", "-", *(["--out", out] if out else []), stdin=row)
+    judging = "--gold", "editorial_score", "--predicted", "level", "--json"
+    found = neutrality("evaluate", out or "-", *judging, stdin=rated.stdout)
+    assert json.loads(found.stdout)["weight"] == "weight"
