@@ -36,7 +36,9 @@ def reading(place: Path) -> Iterator[Database]:
     It never blocks the writer. Raises UserError.
     """
     path = (place if place.is_file() else store_path(place)).resolve()
-    missing = UserError(f"There is no store at {path}: the evaluation agent has not run there.")
+    missing = UserError(
+        f"There is no store at {path}: the evaluation agent builds one when it starts."
+    )
     if not path.is_file():
         raise missing
     with closing(_connect(path, "ro")) as db:

@@ -130,3 +130,11 @@ async def test_the_pages_follow_the_alert_level(isolated):
         assert "Meldung offen" in item
         assert "provisional" not in queue + item
         assert "bei Stufe 3 oder darunter" in await site.page("/agreement")
+
+
+async def test_a_bound_near_100_percent_is_escaped_once(site):
+    levels = {str(n): 1 if n else 4 for n in range(25)}
+    await site.add(
+        *(e for id, level in levels.items() for e in (score(id, level), editorial(id, 1)))
+    )
+    assert "bis > 99 %" in words(await site.page("/agreement"))

@@ -167,6 +167,8 @@ def test_a_stopped_rate_leaves_only_the_old_file():
     (folder := Path("exports")).mkdir()
     (out := folder / "out.xlsx").write_text("old")
     with subprocess.Popen([*COMMAND, "rate", "-", "--out", out], stdin=subprocess.PIPE) as rate:
+        rate.stdin.write(b'{"id": "a", "description": "Text"}\n')
+        rate.stdin.flush()
         while len(list(folder.iterdir())) < 2 and rate.poll() is None:
             time.sleep(0.05)
         rate.terminate()

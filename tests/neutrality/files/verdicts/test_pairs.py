@@ -80,7 +80,10 @@ def assert_same_pairs(path, service):
         name: pairs_of(each) for name, each in service.disciplines.items()
     }
     by_rater = pairs_in(path, by="rater")
-    assert all(by_rater[rater] == pairs_of(each) for (rater, _), each in service.raters.items())
+    # The service also keeps a rater's pair after another has rated the text again.
+    of_raters = {rater: pairs_of(each) for (rater, _), each in service.raters.items()}
+    assert sum((by_rater[rater] for rater in of_raters), Counter()) == by_rater[None]
+    assert all(by_rater[rater] <= pairs for rater, pairs in of_raters.items())
     described = pairs_in(path, predicted="description_level")[None]
     assert described == pairs_of(service.texts["description"])
     assert pairs_in(path, "audit_score", "audit_level")[None] == pairs_of(service.audit)
