@@ -39,9 +39,14 @@ class Item(NamedTuple):
         level = nearest_level(self.gold)
         return level is not None and level <= ALERT_LEVEL
 
+    def is_refused(self, method: int) -> bool:
+        source = self.sources[method]
+        return source is not None and source.refused
+
     def alerts(self, method: int, threshold: int) -> bool:
+        """As in the service."""
         level = self.levels[method]
-        return level is not None and level <= threshold
+        return (level is not None and level <= threshold) or self.is_refused(method)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class Source(NamedTuple):
     rule: str
     lengths: tuple[int, ...] | None
     """Of the texts that the rater read. None if the row does not say."""
+    refused: bool
+    """The model refused some of the material, which raises an alert whatever the level."""
 
 
 def sibling(column: str, name: str) -> str:
@@ -51,7 +53,8 @@ def read_source(row: Row, method: str, methods: Sequence[str]) -> Source | None:
     if isinstance(row.get("texts"), dict):
         read = (text.get("chars_read") for text in _texts(row, method))
         lengths = tuple(chars for chars in read if isinstance(chars, int) and 0 < chars < 1e9)
-    return Source(str(rater)[:200], str(row.get("rule") or "")[:200], lengths)
+    rule = str(row.get("rule") or "")
+    return Source(str(rater)[:200], rule[:200], lengths, _is_refused(row, method))
 
 
 def read_details(row: Row, methods: Sequence[str]) -> Details:
@@ -73,6 +76,12 @@ def _is_raters(row: Row, method: str, methods: Sequence[str]) -> bool:
     if parent:
         return parent.startswith("texts.")
     return name in _RATERS_COLUMNS or (len(methods) == 1 and not row.has("level"))
+
+
+def _is_refused(row: Row, method: str) -> bool:
+    """An object lists its causes in `unread`, and a text names a refused part in `unrated_part`."""
+    found = (row.get(sibling(method, name)) for name in ("status", "unread", "unrated_part"))
+    return any("refused" in (each if isinstance(each, list) else [each]) for each in found)
 
 
 def _texts(row: Row, method: str) -> list[dict[str, Any]]:

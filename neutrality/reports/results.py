@@ -44,7 +44,11 @@ class Result:
     """Items with a gold label and no prediction."""
     low: int
     """Items with a low gold label."""
-    low_missing: int
+    refused: int
+    """Items that alert at any threshold, with or without a prediction."""
+    silent: int
+    """Items that have no prediction and raise no alert."""
+    low_silent: int
     coverage: Estimate
     metrics: dict[str, Estimate]
     alert: dict[str, Estimate]
@@ -82,6 +86,7 @@ class Result:
             "group": self.group,
             "n": self.n,
             "missing": self.missing,
+            "refused": self.refused,
             "coverage": self.coverage._asdict(),
             "metrics": as_json(self.metrics),
             "alert": as_json(self.alert),
@@ -150,7 +155,7 @@ def raised(items: Sequence[Item], method: int, threshold: int) -> list[bool]:
 
 
 def alert_names(figures: dict[str, Estimate]) -> dict[str, Estimate]:
-    """Of all items, so a low one that has no prediction counts as not found."""
+    """Of all items, so a low one without a prediction or a refusal counts as not found."""
     names = {"recall": "alert_found", "precision": "alert_precision", "rate": "alert_rate"}
     return {names[name]: each for name, each in figures.items()}
 
@@ -185,6 +190,7 @@ def _result(dataset: Dataset, method: int, group: str | None, options: Options) 
     gap = if_enough(paired, {main: statistics.against_constant(confusion, main, seed)})
     guesses = statistics.best_constant(confusion, seed=seed)
     guessed = if_enough(paired, {name: each.estimate for name, each in guesses.items()})
+    silent = [i for i in items if i.predicted[method] is None and not i.is_refused(method)]
     sample = alert_sample(items)
     thresholds, alert = {}, {}
     if dataset.has_alerts:
@@ -200,7 +206,9 @@ def _result(dataset: Dataset, method: int, group: str | None, options: Options) 
         confusion=confusion,
         missing=len(items) - len(paired),
         low=sum(item.is_low for item in items),
-        low_missing=sum(item.is_low and item.predicted[method] is None for item in items),
+        refused=sum(item.is_refused(method) for item in items),
+        silent=len(silent),
+        low_silent=sum(item.is_low for item in silent),
         coverage=sample.share([item.predicted[method] is not None for item in items]),
         metrics={name: _unless_flat(each) for name, each in metrics.items()},
         alert=alert,

@@ -103,6 +103,8 @@ def _undefined(figures: dict[str, Estimate]) -> Iterator[str]:
 def _work(result: Result, options: Options) -> Iterator[str]:
     if result.hours is None:
         return
+    if result.refused:
+        yield f"  {_ENGLISH.say('refused', _ENGLISH.count(result.refused))}"
     usd, gap = result.cost
     cost = f"unknown, since {GAPS[gap]}" if gap else f"an estimated {_ENGLISH.money(usd)} USD"
     assumed = f"at {options.minutes:g} minutes an alert"

@@ -1,0 +1,57 @@
+"""Rows from `rate` and from exports count as they do in the service."""
+
+import pytest
+
+from tests.neutrality.reports.test_compare import found
+from tests.neutrality.reports.test_decisions import rated, text_of, values
+from tests.neutrality.reports.test_evaluate import evaluate, report, results
+
+LEVEL = "--predicted", "level"
+REFUSALS = [
+    rated(1, 1, 1),
+    rated(2, 1, None, status="refused"),
+    rated(3, 4, 4, status="scored", unread=["too_long", "refused"]),
+    rated(4, 4, None, status="refused", unread=["refused"]),
+    rated(5, 1, None, status="failed", unread=["failed"]),
+]
+EXPORTED_REFUSALS = """id,gold,level,status,unread,rater,earlier_pair
+o1,1,1,scored,,m,
+o2,1,,refused,,m,
+o3,4,4,scored,too_long; refused,m,
+o4,4,,refused,refused,m,
+o5,1,,failed,failed,m,
+"""
+
+
+@pytest.mark.parametrize("rows", [REFUSALS, EXPORTED_REFUSALS], ids=["rate", "export"])
+def test_a_refusal_is_an_alert(rows):
+    (result,) = results(rows, *LEVEL)
+    expected = {"alert_found": 2 / 3, "alert_precision": 0.5, "alert_rate": 0.8}
+    assert values(result["alert"]) == expected | {"alert_recall": 1}
+    assert values(result["thresholds"][0])["alert_rate"] == 0.6
+    assert result["review_hours_per_1000"] == pytest.approx(800 * 5 / 60)
+    assert (result["refused"], result["missing"]) == (3, 3)
+    assert "refused in whole or part: 3." in evaluate(rows, *LEVEL).stdout
+    page = text_of(report(rows, *LEVEL))
+    assert "refused in whole or part: 3." in page
+    assert "nor an alert: 1, of which problematic: 1." in page
+
+
+@pytest.mark.parametrize("refusal", [{"status": "refused"}, {"unrated_part": "refused"}])
+def test_a_refusal_stays_with_its_method_and_its_text(refusal):
+    row = rated(1, 4, 4, svm=4, unread=["refused"])
+    row["texts"]["full_text"] = {"level": None} | refusal
+    methods = "level", "value", "svm", "texts.description.level", "texts.full_text.level"
+    options = [word for method in methods for word in ("--predicted", method)]
+    rates = [
+        each["alert"]["alert_rate"]["value"] for each in results([row | {"value": 4}], *options)
+    ]
+    assert rates == [1, 1, 0, 0, 1]
+
+
+def test_a_run_that_refuses_makes_more_work_and_flips():
+    a = [rated(1, 1, 1), rated(2, 4, 4)]
+    result = found(a, [row | {"level": None, "status": "refused"} for row in a])
+    assert result["differences"]["alert_rate"]["value"] == 0.5
+    assert result["differences"]["alert_precision"]["value"] == -0.5
+    assert [(each["id"], each["right"]) for each in result["flipped"]] == [("o2", "a")]
