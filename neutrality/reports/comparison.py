@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from agents.statistics import METRICS, Confusion, Estimate, Label, compare_weighted, measure
+from agents.statistics import METRICS, Estimate, Label, compare_weighted, measure
 from neutrality.reports.dataset import Dataset, Item
 from neutrality.reports.details import Details
 from neutrality.reports.results import (
@@ -12,6 +12,8 @@ from neutrality.reports.results import (
     Result,
     alert_names,
     alert_sample,
+    by_metric,
+    confusion_of,
     if_enough,
     judge,
     raised,
@@ -71,17 +73,8 @@ def compare_runs(
         a, b = (raised(items, run, options.alert_level) for run in (0, 1))
         for name, gap in alert_names(alert_sample(items).differences(b, a)).items():
             found[name] = results[0].alert[name].value, results[1].alert[name].value, gap
-    joint = Counter(
-        (item.gold, second, first, item.weight)
-        for item in paired
-        for first, second in [item.predicted]
-        if item.gold is not None and first is not None and second is not None
-    )
-    cells = list(joint.elements())
-    of_a = measure(Confusion.from_weighted((gold, a, weight) for gold, _, a, weight in cells))
-    of_b = measure(Confusion.from_weighted((gold, b, weight) for gold, b, _, weight in cells))
-    for name, gap in if_enough(paired, compare_weighted(joint, seed=options.seed)).items():
-        found[name] = (None, None, gap) if gap.value is None else (of_a[name], of_b[name], gap)
+    for names, seen in by_metric(dataset, paired):
+        found |= _metrics(seen, names, options.seed)
     differences = {
         name: Difference(first, second, gap, judge(gap, _BETTER[name]))
         for name, (first, second, gap) in found.items()
@@ -90,6 +83,23 @@ def compare_runs(
     flips = [flip for item in items + dataset.unlabelled if (flip := _flip(item, threshold))]
     flips.sort(key=lambda flip: (flip.right is None, flip.right))
     return Comparison(len(paired), only_in, differences, flips)
+
+
+def _metrics(
+    paired: list[Item], names: list[str], seed: int
+) -> dict[str, tuple[float | None, float | None, Estimate]]:
+    """A's value, B's, and the difference."""
+    joint = Counter(
+        (item.gold, second, first, item.weight)
+        for item in paired
+        for first, second in [item.predicted]
+        if item.gold is not None and first is not None and second is not None
+    )
+    of_a, of_b = (measure(confusion_of(paired, run)) for run in (0, 1))
+    return {
+        name: (None, None, gap) if gap.value is None else (of_a[name], of_b[name], gap)
+        for name, gap in if_enough(paired, compare_weighted(joint, names, seed=seed)).items()
+    }
 
 
 def _flip(item: Item, threshold: int | None) -> Flip | None:

@@ -39,6 +39,9 @@ class Item(NamedTuple):
         level = nearest_level(self.gold)
         return level is not None and level <= ALERT_LEVEL
 
+    def as_levels(self) -> "Item":
+        return self._replace(gold=nearest_level(self.gold), predicted=self.levels)
+
     def is_refused(self, method: int) -> bool:
         source = self.sources[method]
         return source is not None and source.refused
@@ -89,6 +92,15 @@ class Dataset:
         """Labels that never pass 2 are more likely another scale, such as 0 and 1."""
         is_rated = any(source for item in self.items for source in item.sources)
         return self.is_editors_scale and (self.numbers[-1] > ALERT_LEVEL or is_rated)
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        return any(each % 1 for each in self.numbers)
+
+    @cached_property
+    def classes_are_levels(self) -> bool:
+        """On the editors' scale, 3.875 is no class of its own."""
+        return self.has_decimals and self.has_alerts
 
     @cached_property
     def groups(self) -> dict[str | None, list[Item]]:

@@ -81,10 +81,9 @@ class Classes(NamedTuple):
 def classes(dataset: Dataset, words: Wording) -> Classes | None:
     """Decimals count under their level, or the nearest round number. None for too many classes."""
     labels, numbers = dataset.labels, dataset.numbers
-    has_decimals = any(each % 1 for each in numbers)
-    if has_decimals and dataset.has_alerts:
+    if dataset.classes_are_levels:
         return Classes(list(map(str, LEVELS)), lambda label: nearest_level(label) or 0, True)
-    if len(labels) <= (12 if has_decimals else MOST_MATRIX_LABELS):
+    if len(labels) <= (12 if dataset.has_decimals else MOST_MATRIX_LABELS):
         return Classes(list(map(words.label, labels)), labels.index)
     if not numbers:
         return None

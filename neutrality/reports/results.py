@@ -40,6 +40,7 @@ class Result:
     group: str | None
     """None stands for all items."""
     confusion: Confusion
+    """Of the classes."""
     missing: int
     """Items with a gold label and no prediction."""
     low: int
@@ -170,6 +171,23 @@ def if_enough(items: Sequence[Item], estimates: dict[str, Estimate]) -> dict[str
     }
 
 
+def by_metric(dataset: Dataset, items: list[Item]) -> list[tuple[list[str], list[Item]]]:
+    """Names of metrics, with the items as those metrics see them. Those on classes come first."""
+    if not dataset.classes_are_levels:
+        return [(list(METRICS), items)]
+    on_classes = [name for name, metric in METRICS.items() if metric.needs == "classes"]
+    on_numbers = [name for name in METRICS if name not in on_classes]
+    return [(on_classes, [item.as_levels() for item in items]), (on_numbers, items)]
+
+
+def confusion_of(items: Sequence[Item], method: int) -> Confusion:
+    return Confusion.from_weighted(
+        (item.gold, predicted, item.weight)
+        for item in items
+        if item.gold is not None and (predicted := item.predicted[method]) is not None
+    )
+
+
 def _unless_flat(found: Estimate) -> Estimate:
     """No error so far does not make one impossible."""
     if found.low is not None and found.high is not None and found.high - found.low < 1e-12:
@@ -180,15 +198,15 @@ def _unless_flat(found: Estimate) -> Estimate:
 def _result(dataset: Dataset, method: int, group: str | None, options: Options) -> Result:
     items, seed = dataset.groups[group], options.seed
     paired = [item for item in items if item.predicted[method] is not None]
-    confusion = Confusion.from_weighted(
-        (item.gold, predicted, item.weight)
-        for item in paired
-        if item.gold is not None and (predicted := item.predicted[method]) is not None
-    )
+    confusions = [(names, confusion_of(seen, method)) for names, seen in by_metric(dataset, paired)]
+    metrics: dict[str, Estimate] = {}
+    guesses: dict[str, Guess] = {}
+    for names, confusion in confusions:
+        metrics |= if_enough(paired, statistics.estimate(confusion, names, seed=seed))
+        guesses |= statistics.best_constant(confusion, names, seed)
     main = "mae" if dataset.numbers else "accuracy"
-    metrics = if_enough(paired, statistics.estimate(confusion, seed=seed))
-    gap = if_enough(paired, {main: statistics.against_constant(confusion, main, seed)})
-    guesses = statistics.best_constant(confusion, seed=seed)
+    unrounded = confusion_of(paired, method)
+    gap = if_enough(paired, {main: statistics.against_constant(unrounded, main, seed)})
     guessed = if_enough(paired, {name: each.estimate for name, each in guesses.items()})
     silent = [i for i in items if i.predicted[method] is None and not i.is_refused(method)]
     sample = alert_sample(items)
@@ -203,7 +221,7 @@ def _result(dataset: Dataset, method: int, group: str | None, options: Options) 
     return Result(
         predicted=dataset.methods[method],
         group=group,
-        confusion=confusion,
+        confusion=confusions[0][1],
         missing=len(items) - len(paired),
         low=sum(item.is_low for item in items),
         refused=sum(item.is_refused(method) for item in items),

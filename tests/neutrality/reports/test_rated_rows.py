@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents.statistics import METRICS
 from tests.neutrality.reports.test_compare import found
 from tests.neutrality.reports.test_decisions import rated, text_of, values
 from tests.neutrality.reports.test_evaluate import evaluate, report, results
@@ -55,3 +56,24 @@ def test_a_run_that_refuses_makes_more_work_and_flips():
     assert result["differences"]["alert_rate"]["value"] == 0.5
     assert result["differences"]["alert_precision"]["value"] == -0.5
     assert [(each["id"], each["right"]) for each in result["flipped"]] == [("o2", "a")]
+
+
+@pytest.mark.parametrize("step", [0, 0.001], ids=["few decimals", "many decimals"])
+def test_the_classes_of_a_value_are_its_levels(step):
+    triples = [(4, 4, 3.875), (2, 2, 2.75), (3, 4, 3.875), (5, 5, 5)] * 10
+    rows = [
+        rated(n, gold, level, value=value - n * step)
+        for n, (gold, level, value) in enumerate(triples)
+    ]
+    of_level, of_value = results(rows, *LEVEL, "--predicted", "value")
+    differences = found(rows, rows, *LEVEL, "--predicted", "value")["differences"]
+    assert of_value["metrics"]["accuracy"]["value"] == differences["accuracy"]["b"] == 0.75
+    assert of_value["confusion"] == of_level["confusion"]
+    assert list(of_value["metrics"]) == list(METRICS)
+    for name in (name for name, metric in METRICS.items() if metric.needs == "classes"):
+        assert of_value["metrics"][name] == of_level["metrics"][name]
+        assert of_value["baseline"][name] == of_level["baseline"][name]
+        assert differences[name]["value"] == 0
+    error = sum(abs(row["gold"] - row["value"]) for row in rows) / 40
+    assert of_value["metrics"]["mae"]["value"] == pytest.approx(error)
+    assert differences["mae"]["b"] == pytest.approx(error)
