@@ -45,9 +45,10 @@ def compare(
     columns = Columns(gold, [methods[0], methods[-1]], by, None if unweighted else weight)
     names = [f"A: {a.name}, {methods[0]}", f"B: {b.name}, {methods[-1]}"]
     with Rejections() as problems:
-        records, only_in = match(a, b, problems, columns)
+        records, only_in, repeated = match(a, b, problems, columns)
         allowed = shared.split_labels(labels)
-        dataset = label_records(records, problems, columns._replace(methods=names), allowed)
+        named = columns._replace(methods=names)
+        dataset = label_records(records, problems, named, allowed, repeated)
         results = validate(dataset, options)
         found = compare_runs(dataset, results, only_in, options)
         if report:

@@ -58,7 +58,7 @@ def evaluate(
     """Measure how well methods agree with gold labels."""
     from neutrality.files.output import write_line
     from neutrality.reports.dataset import label_records
-    from neutrality.reports.records import Columns, Rejections, read_records
+    from neutrality.reports.records import Columns, Rejections, read_records, without_repeats
     from neutrality.reports.results import summary, validate
     from neutrality.reports.table import table
 
@@ -66,8 +66,9 @@ def evaluate(
     options = load_options(seed, alert_level, minutes, language)
     columns = Columns(gold, predicted, by, None if unweighted else weight)
     with Rejections() as problems:
-        records = [each for _, each in read_records(file, problems, columns, report is not None)]
-        dataset = label_records(records, problems, columns, split_labels(labels))
+        rows = read_records(file, problems, columns, report is not None)
+        records, repeated = without_repeats(rows)
+        dataset = label_records(records, problems, columns, split_labels(labels), repeated)
         results = validate(dataset, options)
         if report:
             from neutrality.reports.report import write_report  # Jinja is slow to import

@@ -62,6 +62,8 @@ class Dataset:
     items: list[Item]
     """Those with a gold label."""
     unlabelled: list[Item]
+    repeated: int
+    """Rows that gave way to a later one with their id."""
 
     @property
     def without_gold(self) -> int:
@@ -118,7 +120,11 @@ def nearest_level(label: Label | None) -> int | None:
 
 
 def label_records(
-    records: Sequence[Record], problems: Problems, columns: Columns, allowed: Sequence[str] = ()
+    records: Sequence[Record],
+    problems: Problems,
+    columns: Columns,
+    allowed: Sequence[str],
+    repeated: int,
 ) -> Dataset:
     """A value that is no label becomes a problem, and counts as missing."""
     cells = [cell for record in records for cell in (record.gold, *record.predicted)]
@@ -158,7 +164,9 @@ def label_records(
     if not has_weights and columns.weight not in (None, WEIGHT):
         raise UserError(f"No row has a weight in the column {columns.weight!r}.")
     weight = columns.weight if has_weights else None
-    return Dataset(columns.gold, tuple(columns.methods), columns.by, weight, items, unlabelled)
+    return Dataset(
+        columns.gold, tuple(columns.methods), columns.by, weight, items, unlabelled, repeated
+    )
 
 
 def _groups(names: Sequence[str], spellings: dict[str, str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from neutrality.files.ids import read_id
 from neutrality.files.problems import Problems
 from neutrality.reports.dataset import same_label
-from neutrality.reports.records import Columns, Record, read_records
+from neutrality.reports.records import Columns, Record, read_records, without_repeats
 from schemas.errors import UserError
 
 
@@ -14,13 +14,16 @@ class Matched(NamedTuple):
     records: list[Record]
     """Each with A's prediction, and then B's."""
     only_in: tuple[int, int]
+    repeated: int
+    """Rows that gave way to a later one with their id."""
 
 
 def match(first: Path, second: Path, problems: Problems, columns: Columns) -> Matched:
     """`columns.methods` has A's column and B's. Either file may hold the other columns."""
     if first == second:
-        return Matched([each for _, each in read_records(first, problems, columns, True)], (0, 0))
-    a, b = (
+        kept, repeated = without_repeats(read_records(first, problems, columns, True))
+        return Matched(kept, (0, 0), repeated)
+    (a, repeated_in_a), (b, repeated_in_b) = (
         _by_id(path, problems, columns._replace(methods=[method]))
         for path, method in zip((first, second), columns.methods, strict=True)
     )
@@ -33,18 +36,21 @@ def match(first: Path, second: Path, problems: Problems, columns: Columns) -> Ma
             records.append(_joined(a[key], b[key]))
     if columns.by and not any(record.groups for record in records):
         raise UserError(f"Neither file has a value in the column {columns.by!r}.")
-    return Matched(records, (len(a) - len(shared), len(b) - len(shared)))
+    only_in = len(a) - len(shared), len(b) - len(shared)
+    return Matched(records, only_in, repeated_in_a + repeated_in_b)
 
 
-def _by_id(path: Path, problems: Problems, columns: Columns) -> dict[str, Record]:
-    """Of several rows with one id, the last counts."""
-    records = {}
+def _by_id(path: Path, problems: Problems, columns: Columns) -> tuple[dict[str, Record], int]:
+    """Of several rows with one id, the last counts. Also gives the number of the others."""
+    records: dict[str, Record] = {}
+    repeated = 0
     for row, record in read_records(path, problems, columns, True, needs_all=False):
         with problems.at(row):
             if (key := read_id(row)) is None:
                 raise ValueError("the row has no id, by which to find it in the other file")
+            repeated += key in records
             records[key] = record
-    return records
+    return records, repeated
 
 
 def _joined(a: Record, b: Record) -> Record:

@@ -1,10 +1,11 @@
 """What a file's rows say about the columns in question, before any cell is read as a label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from neutrality.files.ids import read_id
 from neutrality.files.problems import Problems
 from neutrality.files.row import Place, Row, column_key, is_missing
 from neutrality.files.rows import read_rows
@@ -72,6 +73,22 @@ def read_records(
                     details=read_details(row, methods) if with_details else None,
                 ),
             )
+
+
+def without_repeats(rows: Iterable[tuple[Row, Record]]) -> tuple[list[Record], int]:
+    """Of a rater's rows with one id the last, and how many were dropped.
+
+    Other files may rightly repeat an id, with a row for each text or editor.
+    """
+    kept: dict[str | int, Record] = {}
+    count = 0
+    for count, (row, record) in enumerate(rows, 1):
+        key = None
+        if row.get("rater") is not None:
+            with suppress(ValueError):  # a damaged id may stand for several objects
+                key = read_id(row)
+        kept[key or count] = record
+    return list(kept.values()), count - len(kept)
 
 
 def _predicted(row: Row, method: str, methods: Sequence[str], problems: Problems) -> Cell:

@@ -114,6 +114,7 @@ def summary(dataset: Dataset, results: list[Result], options: Options) -> dict[s
     return {
         "gold": dataset.gold,
         "without_gold": dataset.without_gold,
+        "repeated": dataset.repeated,
         "weight": dataset.weight,
         "from_queue": dataset.from_queue,
         "alert_level": options.alert_level,

@@ -152,5 +152,7 @@ def _basis(dataset: Dataset, options: Options) -> Iterator[str]:
     yield _ENGLISH.basis(dataset)
     if dataset.from_queue:
         yield _ENGLISH.say("from_queue", _ENGLISH.count(dataset.from_queue))
+    if dataset.repeated:
+        yield _ENGLISH.say("repeated", _ENGLISH.count(dataset.repeated))
     if dataset.without_gold:
         yield f"Rows left out for want of a gold label: {dataset.without_gold:,}"

@@ -1,8 +1,12 @@
 """Rows from `rate` and from exports count as they do in the service."""
 
+import json
+
 import pytest
+from typer.testing import CliRunner
 
 from agents.statistics import METRICS
+from neutrality.cli import app
 from tests.neutrality.reports.test_compare import found
 from tests.neutrality.reports.test_decisions import rated, text_of, values
 from tests.neutrality.reports.test_evaluate import evaluate, report, results
@@ -77,3 +81,20 @@ def test_the_classes_of_a_value_are_its_levels(step):
     error = sum(abs(row["gold"] - row["value"]) for row in rows) / 40
     assert of_value["metrics"]["mae"]["value"] == pytest.approx(error)
     assert differences["mae"]["b"] == pytest.approx(error)
+
+
+def test_of_a_raters_rows_with_one_id_the_last_counts():
+    last = [rated(1, 1, 1), rated(2, 4, 4)]
+    rows = [rated(1, 1, 5), *last, last[1]]
+    assert results(rows, *LEVEL) == results(last, *LEVEL)
+    note = "a later one has the same id: 2."
+    assert note in report(rows, *LEVEL)
+    assert note in evaluate(rows, *LEVEL).stdout
+    run = CliRunner().invoke(app, ["compare", "labels", "labels", "--gold", "gold", "--json"])
+    for result in (json.loads(run.stdout), found(rows, last)):
+        assert (result["pairs"], result["repeated"]) == (2, 2)
+
+
+@pytest.mark.parametrize("fields", [{"rater": None}, {"id": None}, {"id": 1.5}])
+def test_rows_without_a_rater_or_a_sound_id_all_count(fields):
+    assert results([rated(1, 4, 4, **fields)] * 3, *LEVEL)[0]["n"] == 3
