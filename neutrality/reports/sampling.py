@@ -54,10 +54,14 @@ def draw(candidates: list[Candidate], size: int, at_random: bool) -> dict[Candid
     shuffled = sorted(candidates)
     if at_random:
         return {each: max(1.0, len(shuffled) / size) for each in shuffled[:size]}
-    drawn = _round_robin(shuffled)[:size]
-    present, taken = (Counter(each.stratum for each in some) for some in (shuffled, drawn))
-    # A discipline of which nothing was drawn is stood for by the others with its score.
+    present = Counter(each.stratum for each in shuffled)
     with_score = Counter(each.stratum[0] for each in shuffled)
+    in_turn = _round_robin(shuffled)
+    if size < len(present):
+        in_turn = _each_score_first(in_turn, with_score)
+    drawn = in_turn[:size]
+    taken = Counter(each.stratum for each in drawn)
+    # A discipline of which nothing was drawn is stood for by the others with its score.
     reached = Counter(each.stratum[0] for each in shuffled if each.stratum in taken)
     weights = {
         stratum: present[stratum] / count * (with_score[stratum[0]] / reached[stratum[0]])
@@ -93,6 +97,15 @@ def _why_unfit(found: LearningObject) -> str | None:
                 else f"without a {kind}"
             )
     return None
+
+
+def _each_score_first(in_turn: list[Candidate], with_score: Counter[int | None]) -> list[Candidate]:
+    """One of every score moves to the front, the rarest first: no weight covers a missed score."""
+    firsts: dict[int | None, Candidate] = {}
+    for candidate in in_turn:
+        firsts.setdefault(candidate.stratum[0], candidate)
+    front = sorted(firsts.values(), key=lambda each: with_score[each.stratum[0]])
+    return list(dict.fromkeys([*front, *in_turn]))
 
 
 def _round_robin(shuffled: list[Candidate]) -> list[Candidate]:

@@ -71,6 +71,17 @@ def test_a_sample_with_fewer_rows_than_strata_says_what_it_cannot_stand_for():
     assert "10 with a score that so small a sample misses" in run.stderr
 
 
+@pytest.mark.parametrize(("size", "scores"), [(2, {0, 1}), (4, {0, 1, 4, 5}), (10, {0, 1, 4, 5})])
+def test_a_small_sample_has_every_score_that_fits_and_the_rarest_first(size, scores):
+    strata = [(0, "Kunst"), *[(1, "Kunst")] * 2, *((4 + n % 2, f"Fach {n}") for n in range(100))]
+    rows = [item(number, *stratum) for number, stratum in enumerate(strata)]
+    drawn, _ = sample(rows, "--size", size)
+    assert len({row["id"] for row in drawn}) == size
+    assert {row["editorial_score"] for row in drawn} == scores
+    covered = sum(score in scores for score, _ in strata)
+    assert sum(row["weight"] for row in drawn) == pytest.approx(covered)
+
+
 def test_the_manuals_recipe_repeats_the_study():
     study, comparing = (
         re.search(rf"## {heading}.*?```sh\n(.*?)```", MANUAL.read_text(), re.S)[1]
