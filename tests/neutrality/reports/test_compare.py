@@ -51,7 +51,7 @@ def test_strangers_text_stays_text():
     assert "A 1: Grund 0\n    B 4: Harmlos <b>\\x1b[2J" in run.stdout
     page = Path("r.html").read_text()
     assert "Harmlos &lt;b&gt;" in page
-    assert "Found, of 100 100 50 -50" in text_of(page)
+    assert "Found, of 100 100 50 -50 (-70 to -24)" in text_of(page)
 
 
 def test_a_run_that_skips_the_hard_items_does_not_look_as_good():

@@ -150,6 +150,22 @@ def test_the_report_opens_with_the_answers_and_names_what_it_rests_on():
     assert not re.search("schlechter|besser", page.partition("Für Fachleute")[0])
 
 
+def test_the_warning_follows_the_count_and_a_range_stands_in_parentheses():
+    page = text_of(report("gold,p\n1,1\n4,4\n"))
+    assert "that holds for 1. That is too few to be sure. An automatic level" in page
+    assert "chosen 100 (21 to 100) 100 (21 to 100)" in page
+    assert "()" not in page
+
+
+@pytest.mark.parametrize("methods", [["p"], ["p", "q"]])
+def test_the_german_report_names_the_items_without_a_group_in_german(methods):
+    options = [word for method in methods for word in ("--predicted", method)]
+    content = "gold,p,q,g\n1,1,2,\n4,4,4,Kunst\n"
+    page = text_of(report(content, *options, "--by", "g", "--language", "de"))
+    assert "(none)" not in page
+    assert "(ohne Angabe)" in page.partition("Alle Maße")[2]
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_the_report_fits_a_phone_and_prints_whole():
     from playwright.sync_api import sync_playwright
