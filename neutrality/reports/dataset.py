@@ -39,9 +39,17 @@ class Item(NamedTuple):
         level = nearest_level(self.gold)
         return level is not None and level <= ALERT_LEVEL
 
+    def as_levels(self) -> "Item":
+        return self._replace(gold=nearest_level(self.gold), predicted=self.levels)
+
+    def is_refused(self, method: int) -> bool:
+        source = self.sources[method]
+        return source is not None and source.refused
+
     def alerts(self, method: int, threshold: int) -> bool:
+        """As in the service."""
         level = self.levels[method]
-        return level is not None and level <= threshold
+        return (level is not None and level <= threshold) or self.is_refused(method)
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,8 @@ class Dataset:
     items: list[Item]
     """Those with a gold label."""
     unlabelled: list[Item]
+    repeated: int
+    """Rows that gave way to a later one with their id."""
 
     @property
     def without_gold(self) -> int:
@@ -86,6 +96,15 @@ class Dataset:
         return self.is_editors_scale and (self.numbers[-1] > ALERT_LEVEL or is_rated)
 
     @cached_property
+    def has_decimals(self) -> bool:
+        return any(each % 1 for each in self.numbers)
+
+    @cached_property
+    def classes_are_levels(self) -> bool:
+        """On the editors' scale, 3.875 is no class of its own."""
+        return self.has_decimals and self.has_alerts
+
+    @cached_property
     def groups(self) -> dict[str | None, list[Item]]:
         """All items under None, and then each group's."""
         groups: dict[str, list[Item]] = {}
@@ -101,7 +120,11 @@ def nearest_level(label: Label | None) -> int | None:
 
 
 def label_records(
-    records: Sequence[Record], problems: Problems, columns: Columns, allowed: Sequence[str] = ()
+    records: Sequence[Record],
+    problems: Problems,
+    columns: Columns,
+    allowed: Sequence[str],
+    repeated: int,
 ) -> Dataset:
     """A value that is no label becomes a problem, and counts as missing."""
     cells = [cell for record in records for cell in (record.gold, *record.predicted)]
@@ -141,7 +164,9 @@ def label_records(
     if not has_weights and columns.weight not in (None, WEIGHT):
         raise UserError(f"No row has a weight in the column {columns.weight!r}.")
     weight = columns.weight if has_weights else None
-    return Dataset(columns.gold, tuple(columns.methods), columns.by, weight, items, unlabelled)
+    return Dataset(
+        columns.gold, tuple(columns.methods), columns.by, weight, items, unlabelled, repeated
+    )
 
 
 def _groups(names: Sequence[str], spellings: dict[str, str]) -> tuple[str, ...]:

@@ -103,6 +103,8 @@ def _undefined(figures: dict[str, Estimate]) -> Iterator[str]:
 def _work(result: Result, options: Options) -> Iterator[str]:
     if result.hours is None:
         return
+    if result.refused:
+        yield f"  {_ENGLISH.say('refused', _ENGLISH.count(result.refused))}"
     usd, gap = result.cost
     cost = f"unknown, since {GAPS[gap]}" if gap else f"an estimated {_ENGLISH.money(usd)} USD"
     assumed = f"at {options.minutes:g} minutes an alert"
@@ -150,5 +152,7 @@ def _basis(dataset: Dataset, options: Options) -> Iterator[str]:
     yield _ENGLISH.basis(dataset)
     if dataset.from_queue:
         yield _ENGLISH.say("from_queue", _ENGLISH.count(dataset.from_queue))
+    if dataset.repeated:
+        yield _ENGLISH.say("repeated", _ENGLISH.count(dataset.repeated))
     if dataset.without_gold:
         yield f"Rows left out for want of a gold label: {dataset.without_gold:,}"
