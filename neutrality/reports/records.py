@@ -84,7 +84,7 @@ def without_repeats(rows: Iterable[tuple[Row, Record]]) -> tuple[list[Record], i
     count = 0
     for count, (row, record) in enumerate(rows, 1):
         key = None
-        if row.get("rater") is not None:
+        if row.get("rater") is not None and row.has("rule"):  # `rater` alone may name a person
             with suppress(ValueError):  # a damaged id may stand for several objects
                 key = read_id(row)
         kept[key or count] = record

@@ -96,7 +96,7 @@ def _rating(rating: reader.ScoreFact) -> Fields:
     return (
         {name: getattr(rating, name) for name in names}
         | {f"{kind}_level": text.level for kind, text in texts}
-        | {"disciplines": list(rating.disciplines)}
+        | {"disciplines": list(rating.disciplines), "unread": list(rating.unread)}
     )
 
 

@@ -40,4 +40,5 @@ async def test_the_days_sample_is_worked_through_and_reported_apart(kafka_site, 
     assert [each["origin"] for each in sent] == ["audit"] * 3
     await site.add(*sent)
     assert "Stichprobe ist erledigt" in await site.page("/audit")
-    assert "Übersehen 50 % (3 % bis 97 %)" in words(await site.page("/agreement"))
+    catalogue = words(await site.page("/agreement")).partition("Nur das geprüfte Material")[0]
+    assert "Gefundene Problemfälle 50 % (3 % bis 97 %)" in catalogue
