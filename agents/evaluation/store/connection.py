@@ -67,7 +67,7 @@ def open_for_writing(data_dir: Path, cluster: str) -> Database:
             """
             PRAGMA journal_mode = WAL;
             PRAGMA journal_size_limit = 64000000;
-            PRAGMA wal_autocheckpoint = 10000;  -- each batch changes the same index pages again
+            PRAGMA wal_autocheckpoint = 2000;  -- each batch changes the same index pages again
             PRAGMA synchronous = NORMAL;  -- what a power cut takes is read from Kafka again
             PRAGMA secure_delete = ON;
             PRAGMA cache_size = -64000;
