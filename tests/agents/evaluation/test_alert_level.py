@@ -9,7 +9,7 @@ from agents.evaluation.agreement import totals
 from agents.evaluation.history import History
 from agents.evaluation.pruning import pruned
 from agents.evaluation.verdict import verdict_of
-from tests.agents.evaluation.test_random_histories import IDS, draw_records
+from tests.agents.evaluation.random_histories import IDS, draw_records
 from tests.support.evaluation import Log, batch_of, editorial, open_evaluation, rated, score, scored
 
 TEXTS = ("Apfelernte.", "Bruchrechnen.", "Chemiestunde.", "Dreisatz.", "Erdkunde.", "Fabeln.")
