@@ -61,6 +61,11 @@ class Follower:
         position = self._consumer.position
         return all([await position(self._partitions[key]) >= end for key, end in ends.items()])
 
+    async def poll_until(self, ends: Offsets) -> AsyncIterator[list[Record]]:
+        """Each poll's records, until all before these offsets have come. Some may be later ones."""
+        while not await self.has_reached(ends):
+            yield await self.poll()
+
     async def _start(self, topics: Iterable[Topic], start: Offsets) -> None:
         for topic in topics:
             name = self._cluster.topic_name(topic)
@@ -110,7 +115,6 @@ async def follow(
 async def read_all(cluster: Cluster, topic: Topic) -> AsyncIterator[Record]:
     """Every record that the topic holds now, and perhaps some that arrive meanwhile."""
     async with follow(cluster, [topic]) as follower:
-        ends = await follower.ends(topic)
-        while not await follower.has_reached(ends):
-            for record in await follower.poll():
+        async for records in follower.poll_until(await follower.ends(topic)):
+            for record in records:
                 yield record

@@ -43,8 +43,8 @@ class Dispatcher:
     async def read_backlog(self) -> None:
         """Before any verdict is read, so that the verdicts overrule the logged holds."""
         ends = await self.alerts.ends(Topic.ALERTS)
-        while not await self.alerts.has_reached(ends):
-            await self._dispatch(await self.alerts.poll(), self.deliveries.held)
+        async for records in self.alerts.poll_until(ends):
+            await self._dispatch(records, self.deliveries.held)
 
     async def run(self) -> None:
         while True:
@@ -56,8 +56,8 @@ class Dispatcher:
         async with self._reading_verdicts:
             ends = await self.verdicts.ends(Topic.VERDICTS)
             reopened: set[str] = set()
-            while not await self.verdicts.has_reached(ends):
-                for record in await self.verdicts.poll():
+            async for records in self.verdicts.poll_until(ends):
+                for record in records:
                     id = (record.key or b"").decode(errors="replace")
                     if record.is_tombstone:
                         self._hold(id)
@@ -105,9 +105,7 @@ class Dispatcher:
             return
         start = {(Topic.ALERTS, part): offset for part, offset in sorted(wanted, reverse=True)}
         async with follow(self.cluster, [Topic.ALERTS], start) as again:
-            ends = await again.ends(Topic.ALERTS)
-            while not await again.has_reached(ends):
-                records = await again.poll()
+            async for records in again.poll_until(await again.ends(Topic.ALERTS)):
                 await self._dispatch(r for r in records if (r.partition, r.offset) in wanted)
 
     def _undelivered(self, id: str) -> list[str]:

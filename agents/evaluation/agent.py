@@ -112,8 +112,8 @@ class _Evaluation:
                 log.warning("the state log has lost records, and is written anew")
                 await self._store.run(state_log.start_anew, self._backlog)
                 return
-            while not await follower.has_reached(self._backlog):
-                await self._write(await self._read(await follower.poll()))
+            async for records in follower.poll_until(self._backlog):
+                await self._write(await self._read(records))
 
     @asynccontextmanager
     async def _follow(self, *topics: Topic) -> AsyncIterator[Follower]:

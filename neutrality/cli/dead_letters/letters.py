@@ -44,8 +44,8 @@ async def original_of(cluster: Cluster, letter: DeadLetter) -> tuple[bytes | Non
         ends = await follower.ends(topic)
     place = (topic, letter.partition)
     async with follow(cluster, [topic], {**ends, place: letter.offset}) as follower:
-        while not await follower.has_reached(ends):
-            for record in await follower.poll():
+        async for records in follower.poll_until(ends):
+            for record in records:
                 if (record.partition, record.offset) == (letter.partition, letter.offset):
                     return record.key, record.value
     raise UserError(f"The original of {letter.id} has been trimmed from its topic.")
