@@ -28,14 +28,14 @@ import psutil
 
 from agents.evaluation import reader
 from agents.evaluation.batch import Batch
-from agents.evaluation.history import AlertFact, EditorialFact, ScoreFact, is_low
+from agents.evaluation.history import AlertFact, EditorialFact, ScoreFact
 from agents.evaluation.intake import open_intake
 from agents.evaluation.store.connection import Database, reading, store_path
 from agents.evaluation.store.scores import Details
 from agents.evaluation.verdict import verdict_of
 from neutrality.settings import Settings
 from schemas.base import now_ms
-from schemas.levels import ALERT_LEVEL
+from schemas.levels import ALERT_LEVEL, is_low
 from schemas.stamps import Stamp
 from streams.broker.node import free_port
 from streams.broker.shared import open_cluster

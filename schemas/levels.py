@@ -48,6 +48,11 @@ _BY_CAPTION = {
 } | {"unneutral": 1, "ideologisch eingefärbt, aber korrekter inhalt": 2}  # edu-sharing's wording
 
 
+def is_low(level: int | None) -> bool:
+    """On the editors' scale. What alerts depends on the alert level instead."""
+    return level is not None and level <= LOW_LEVEL
+
+
 def read_level(value: object) -> int:
     """Read a level that is written as a number, a vocabulary URI or a caption."""
     text = str(value).strip()

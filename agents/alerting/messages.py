@@ -87,7 +87,7 @@ class Composer:
         for finding in alert.findings[:findings]:
             lines.append(Line(f"• {_one_line(finding.reason, 400)}"))
             if finding.quote:
-                lines.append(Line(f"  {self._say('alert_quote', _one_line(finding.quote, 400))}"))
+                lines.append(Line(f"  {self._say('quoted', _one_line(finding.quote, 400))}"))
         return [*lines, self._link(alert)]
 
     def _in_brief(self, alert: Alert) -> list[Line]:

@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from schemas.incoming import Origin
-from schemas.levels import LOW_LEVEL
 from schemas.stamps import Stamp
 
 DELETED = "deleted"
@@ -21,11 +20,6 @@ LATENCY_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 10800,
 """In seconds. Histories hold a count for each, so changing them changes the format."""
 Place = tuple[int, int, int]
 """A score's Kafka timestamp, partition and offset."""
-
-
-def is_low(level: int | None) -> bool:
-    """On the editors' scale. What alerts is for `ScoreFact.calls_for_alert` to say."""
-    return level is not None and level <= LOW_LEVEL
 
 
 class TextFact(NamedTuple):

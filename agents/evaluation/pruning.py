@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agents.evaluation.editorial import reviews_of, without_repeats
-from agents.evaluation.history import DELETED, History, ScoreFact, TextFact, is_low
+from agents.evaluation.history import DELETED, History, ScoreFact, TextFact
 from agents.evaluation.methods import by_each_method, last_switch
 from agents.evaluation.order import by_arrival, in_order, reach
 from agents.evaluation.verdict import Verdict
-from schemas.levels import LOW_LEVEL
+from schemas.levels import LOW_LEVEL, is_low
 
 MOST_KEPT = 50
 """Of each kind of fact, beside the older ones that the verdict rests on."""

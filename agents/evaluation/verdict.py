@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from agents.evaluation.editorial import Review, reviews_of
-from agents.evaluation.history import DELETED, EditorialFact, History, ScoreFact, TextFact, is_low
+from agents.evaluation.history import DELETED, EditorialFact, History, ScoreFact, TextFact
 from agents.evaluation.order import in_order
 from schemas.base import from_epoch_ms
-from schemas.levels import LEVELS
+from schemas.levels import LEVELS, is_low
 from schemas.scored import RATER_CAUSES, TOO_LONG
 from schemas.verdicts import AlertState, QueueName, VerdictEvent
 

@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from agents.scoring.formulas import Calibrated, Features, Mean, corrected, features
 from agents.scoring.rules import Rule, load_rule
 from agents.scoring.score import evidence_of, score
-from schemas.levels import LOW_LEVEL
+from schemas.levels import is_low
 from schemas.rated import RatedObject
 
 FOLDS = 5
@@ -42,7 +42,7 @@ class Pair(NamedTuple):
 
     @property
     def is_low(self) -> bool:
-        return self.editorial <= LOW_LEVEL
+        return is_low(self.editorial)
 
     @property
     def default_level(self) -> int:

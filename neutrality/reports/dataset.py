@@ -16,7 +16,7 @@ from neutrality.reports.details import Details, Source
 from neutrality.reports.records import Columns, Record
 from neutrality.reports.sampling import WEIGHT
 from schemas.errors import UserError
-from schemas.levels import ALERT_LEVEL, LEVELS, read_level
+from schemas.levels import LEVELS, LOW_LEVEL, is_low, read_level
 
 NO_GROUP = "(none)"
 _LARGEST = 1e50  # variances are multiplied, and must stay finite
@@ -36,8 +36,7 @@ class Item(NamedTuple):
 
     @property
     def is_low(self) -> bool:
-        level = nearest_level(self.gold)
-        return level is not None and level <= ALERT_LEVEL
+        return is_low(nearest_level(self.gold))
 
     def as_levels(self) -> "Item":
         return self._replace(gold=nearest_level(self.gold), predicted=self.levels)
@@ -93,7 +92,7 @@ class Dataset:
     def has_alerts(self) -> bool:
         """Labels that never pass 2 are more likely another scale, such as 0 and 1."""
         is_rated = any(source for item in self.items for source in item.sources)
-        return self.is_editors_scale and (self.numbers[-1] > ALERT_LEVEL or is_rated)
+        return self.is_editors_scale and (self.numbers[-1] > LOW_LEVEL or is_rated)
 
     @cached_property
     def has_decimals(self) -> bool:

@@ -16,7 +16,7 @@ from neutrality.reports.dataset import NO_GROUP, Dataset
 from neutrality.reports.results import LEAST_PAIRS, Options, Result
 from neutrality.reports.wording import Wording
 from schemas.errors import UserError
-from schemas.levels import ALERT_LEVEL, CAPTIONS
+from schemas.levels import CAPTIONS, LOW_LEVEL
 
 MOST_CASES = 500
 MOST_PLOTTED_GROUPS = 6
@@ -62,7 +62,7 @@ def write_report(
         figures=figures,
         captions=CAPTIONS[language],
         no_group=NO_GROUP,
-        low_level=ALERT_LEVEL,
+        low_level=LOW_LEVEL,
         least_pairs=LEAST_PAIRS,
         resamples=RESAMPLES,
         reliable_alpha=RELIABLE_ALPHA,

@@ -11,7 +11,7 @@ from agents.rating.settings import RatingSettings
 from agents.statistics import METRICS, AlertSample, Confusion, Estimate, Guess
 from neutrality.reports.cost import Cost, estimate_cost, raters
 from neutrality.reports.dataset import Dataset, Item
-from schemas.levels import ALERT_LEVEL, LEVELS, Language
+from schemas.levels import LEVELS, LOW_LEVEL, Language
 
 MOST_MATRIX_LABELS = 25
 LEAST_PAIRS = 30
@@ -206,7 +206,7 @@ def _result(dataset: Dataset, method: int, group: str | None, options: Options) 
         metrics |= if_enough(paired, statistics.estimate(confusion, names, seed=seed))
         guesses |= statistics.best_constant(confusion, names, seed)
     main = "mae" if dataset.numbers else "accuracy"
-    unrounded = confusion_of(paired, method)
+    _, unrounded = confusions[-1]
     gap = if_enough(paired, {main: statistics.against_constant(unrounded, main, seed)})
     guessed = if_enough(paired, {name: each.estimate for name, each in guesses.items()})
     silent = [i for i in items if i.predicted[method] is None and not i.is_refused(method)]
@@ -217,7 +217,7 @@ def _result(dataset: Dataset, method: int, group: str | None, options: Options) 
         thresholds = {at: alert_names(sample.figures(raised(items, method, at))) for at in levels}
         recall = alert_sample(paired).figures(raised(paired, method, options.alert_level))["recall"]
         if recall.value is None:
-            recall = Estimate(reason=f"no gold label is {ALERT_LEVEL} or less")
+            recall = Estimate(reason=f"no gold label is {LOW_LEVEL} or less")
         alert = thresholds[options.alert_level] | {"alert_recall": recall}
     return Result(
         predicted=dataset.methods[method],

@@ -9,7 +9,7 @@ from neutrality.reports.cost import GAPS
 from neutrality.reports.dataset import Dataset
 from neutrality.reports.results import Options, Result
 from neutrality.reports.wording import Wording
-from schemas.levels import ALERT_LEVEL
+from schemas.levels import LOW_LEVEL
 
 MOST_FLIPS = 20
 _ENGLISH = Wording("en")
@@ -147,7 +147,7 @@ def _flips(comparison: Comparison) -> Iterator[str]:
 
 def _basis(dataset: Dataset, options: Options) -> Iterator[str]:
     if dataset.has_alerts:
-        due = f"A gold label of {ALERT_LEVEL} or less should."
+        due = f"A gold label of {LOW_LEVEL} or less should."
         yield f"A level of {options.alert_level} or less raises an alert. {due}"
     yield _ENGLISH.basis(dataset)
     if dataset.from_queue:

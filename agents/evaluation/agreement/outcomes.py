@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from agents.evaluation.history import is_low
 from agents.statistics import Estimate
 from agents.statistics.rare_levels import share_with_few_cases
+from schemas.levels import is_low
 
 
 class Outcomes(NamedTuple):

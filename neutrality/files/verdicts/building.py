@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agents.evaluation import reader
-from agents.text.translations import PHRASES
+from agents.text.translations import PHRASES, say
 from neutrality.files.row import Place, Row
 from neutrality.files.verdicts.columns import Fields
 from schemas.base import Model, epoch_ms
 from schemas.enriched import TEXT_KINDS, TextKind
 from schemas.levels import CAPTIONS, Language
 from schemas.rated import Finding
-
-_QUOTED: dict[Language, str] = {"de": "{} („{}“)", "en": "{} (“{}”)"}
 
 
 class _Text(Model):
@@ -108,7 +106,7 @@ def _reason(
         return None
     gaps = [PHRASES.get(f"unread_{cause}", {}).get(language, cause) for cause in unread]
     found = [
-        _QUOTED[language].format(each.reason, each.quote) if each.quote else each.reason
+        f"{each.reason} ({say(language, 'quoted', each.quote)})" if each.quote else each.reason
         for each in findings
     ]
     return " | ".join(dict.fromkeys(gaps + found))
